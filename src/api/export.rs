@@ -73,13 +73,15 @@ pub struct HtmlPlan {
     pub program: Vec<NamedBytes>,
 }
 
-/// What to keep of an archive.
+/// What to keep of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Repack {
     /// The archive is one recording, such as a gprofng experiment.
     Recording { paths: Vec<String>, added: Vec<NamedBytes> },
     /// Its traces are opened one by one. Those that share a path are in the archive's order.
     Traces(Vec<ArchivedTrace>),
+    /// It is one trace, without the text at these places.
+    Redacted(Vec<std::ops::Range<u64>>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

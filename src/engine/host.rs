@@ -8,7 +8,7 @@ use import::{Chunk, ImportError, Registry};
 use model::Trace;
 
 use crate::{
-    program_files::Symbolicator,
+    program_files::SymbolCode,
     source::{ByteSource, Pending},
 };
 
@@ -34,8 +34,8 @@ pub trait Host {
     }
 
     /// It is awaited only if there is something to symbolicate.
-    async fn symbolicator(&self) -> Result<&'static Symbolicator, ImportError> {
-        Ok(Symbolicator::FULL)
+    async fn symbol_code(&self) -> Result<&'static SymbolCode, ImportError> {
+        Ok(SymbolCode::FULL)
     }
 
     /// In milliseconds. A host whose clock stands still gets no previews.

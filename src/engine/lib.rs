@@ -23,7 +23,7 @@ pub use self::{
         options::{LoadOptions, ReadSizes},
         several::Input,
     },
-    program_files::{OfferedFiles, Symbolicator},
+    program_files::{OfferedFiles, SymbolCode},
     service::{Finished, Outcome, Service},
     source::{ByteSource, Pending},
     update::update_trace,

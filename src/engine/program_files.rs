@@ -54,7 +54,7 @@ impl<S: ByteSource> OfferedFiles<S> {
 }
 
 /// The code that uses such files. It is a value, so that a host may fetch it on first use.
-pub struct Symbolicator {
+pub struct SymbolCode {
     pub symbolicate: fn(&mut TraceFile, SymbolOptions),
     wanted: fn(&TraceFile, &[String]) -> Vec<usize>,
     add: fn(&mut TraceFile, &[NamedFile], SymbolOptions),
@@ -62,7 +62,7 @@ pub struct Symbolicator {
     refusal: fn(&TraceFile) -> Option<String>,
 }
 
-impl Symbolicator {
+impl SymbolCode {
     pub const FULL: &Self = &Self {
         symbolicate: symbols::symbolicate,
         wanted: symbols::wanted,
@@ -90,7 +90,12 @@ pub(crate) fn used_paths(file: &TraceFile) -> Vec<String> {
 /// trace, which is reported if it is not used either.
 pub(crate) async fn attach<H: Host>(host: &H, batch: &mut Batch, others: Vec<(Input<H::Source>, ImportError)>) {
     let has_code = !others.is_empty() && batch.files_mut().any(|(_, file)| !file.frame_table.locations().is_empty());
-    let code = if has_code { host.symbolicator().await.ok() } else { None };
+    let (code, mut warning) = match has_code {
+        true => {
+            host.symbol_code().await.map_or_else(|error| (None, Some(error.to_string())), |code| (Some(code), None))
+        }
+        false => (None, None),
+    };
     let (mut sides, mut unused) = (Vec::<(u8, OfferedFiles<_>)>::new(), Vec::new());
     for (Input { meta, source }, error) in others {
         let place = sides.iter().position(|&(side, _)| side == meta.side).unwrap_or(sides.len());
@@ -99,7 +104,7 @@ pub(crate) async fn attach<H: Host>(host: &H, batch: &mut Batch, others: Vec<(In
         unused.push((meta, error));
     }
 
-    let (mut warning, mut used) = (None, foldhash::HashSet::default());
+    let (mut refusal, mut used) = (None, foldhash::HashSet::default());
     for (code, (side, mut offered)) in sides.into_iter().filter_map(|side| Some((code?, side))) {
         let is_own = |(info, _): &&mut (FileInfo, TraceFile)| info.settings.side == side;
         // Binaries name further source files, so there are two rounds.
@@ -114,14 +119,19 @@ pub(crate) async fn attach<H: Host>(host: &H, batch: &mut Batch, others: Vec<(In
             let own =
                 unused.iter().enumerate().filter(|(_, (meta, _))| meta.side == side && paths.contains(&meta.name));
             own.for_each(|(place, (meta, _))| _ = (used.insert(place), info.program_inputs.push(meta.input)));
-            warning = warning.or((code.refusal)(file));
+            refusal = refusal.or((code.refusal)(file));
         }
     }
     for (_, (meta, error)) in unused.into_iter().enumerate().filter(|(place, _)| !used.contains(place)) {
         let is_program_file =
             matches!(error, ImportError::LoneBinary | ImportError::LoneSymbols(_)) || is_source_file(&meta.name);
-        if is_program_file && !meta.name.contains('/') && batch.files_mut().next().is_some() {
-            batch.refuse(&meta, warning.as_deref().unwrap_or("It fits no code in the trace."));
+        let is_named = |message: &&String| message.contains(base_name(&meta.name));
+        let reason = warning
+            .as_ref()
+            .filter(|message| code.is_none() || is_named(message))
+            .or(refusal.as_ref().filter(is_named));
+        if is_program_file && (reason.is_some() || !meta.name.contains('/')) && batch.files_mut().next().is_some() {
+            batch.refuse(&meta, reason.map_or("It fits no code in the trace.", String::as_str));
         } else {
             batch.add(&meta, Err(error));
         }

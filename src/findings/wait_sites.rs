@@ -129,6 +129,8 @@ fn is_avoidable(operation: Operation) -> bool {
     operation.is_wait() && operation != Operation::Sleep
 }
 
+type SampledThreads<'a> = HashMap<(u32, &'a str), (TrackId, &'a Samples)>;
+
 struct Finder<'a, 'r> {
     run: &'r Run<'a>,
     sites: Vec<WaitSite<'a>>,
@@ -136,7 +138,7 @@ struct Finder<'a, 'r> {
     /// By file and recorded stack.
     calls: HashMap<(u32, StackId), Call<'a>>,
     /// By file and name, once a wait has named its holder.
-    sampled_threads: Option<HashMap<(u32, &'a str), (TrackId, &'a Samples)>>,
+    sampled_threads: Option<SampledThreads<'a>>,
     budget: YieldBudget,
 }
 
@@ -366,7 +368,7 @@ pub fn can_show(run: &Run, test: fn(Operation) -> bool) -> bool {
     run.trace.own_files().any(|(id, file)| {
         let is_timed = file.totals.slices > 0 || file.metrics.list.iter().any(|metric| metric.is_wall_clock);
         file.schedule.switches > 0
-            && (file.schedule.cpus.is_empty() && file.stacks.depth() > 1
+            && (file.schedule.has_user_threads && file.stacks.depth() > 1
                 || file.frame_table.ids().any(|frame| file.frame_table.is_kernel(frame)))
             || file.metrics.list.iter().any(|metric| test(metric.operation))
             || is_timed && run.has_operation(id, test)

@@ -56,7 +56,8 @@ impl Batch {
                     .push((describe_file(input_meta.name.clone(), input_meta.input, input_meta.side, &file), file));
             }
             Err(
-                Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneSymbols(_) | LoneGroup | ExportedPage,
+                Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneSymbols(_) | LoneGroup | ExportedPage
+                | OtherFile(..),
             ) if is_found => self.skip(input_meta),
             Err(error) => self.fail(input_meta, &error.to_string(), explain(&error)),
         }

@@ -17,6 +17,9 @@ pub enum ImportError {
     Unconverted(&'static str, &'static str),
     #[error("This is {0}, which Spanloom does not read. {1}")]
     Foreign(&'static str, &'static str),
+    /// It has no profile in it, so one in a folder is skipped.
+    #[error("This is {0}, which Spanloom does not read. {1}")]
+    OtherFile(&'static str, &'static str),
     #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
     ExportedPage,
     #[error("The file contains no trace events.")]

@@ -16,7 +16,7 @@ fn is_etl(head: &[u8]) -> bool {
 }
 
 /// Its first bytes, its name, and what to do.
-const BY_MAGIC: [(&[&[u8]], &str, &str); 11] = [
+const BY_MAGIC: [(&[&[u8]], &str, &str); 7] = [
     (
         &[b"Nettrace"],
         "a .NET EventPipe trace",
@@ -32,6 +32,10 @@ const BY_MAGIC: [(&[&[u8]], &str, &str); 11] = [
     ),
     (&[b"memray\0"], "a Memray capture", "Read it with `memray flamegraph`."),
     (&[b"\xc1\x1f\xfc\xc1", b"\x57\x1d\xd1\x75"], "part of a CTF trace", "Open its folder in Trace Compass."),
+];
+
+/// Likewise, for files that lie in many a project's folder.
+const OTHER_FILES: [(&[&[u8]], &str, &str); 4] = [
     (
         &[b"SQLite format 3\0"],
         "a SQLite database",
@@ -53,7 +57,7 @@ const BY_MAGIC: [(&[&[u8]], &str, &str); 11] = [
 fn is_source_map(head: &[u8]) -> bool {
     let start: Vec<_> = trimmed(head).iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(4096).collect();
     start.starts_with(b"{")
-        && contains(&start, "\"version\":3")
+        && ["\"version\":3,", "\"version\":3}"].iter().any(|version| contains(&start, version))
         && ["mappings", "sources", "sections"].iter().any(|key| contains_quoted(&start, key))
 }
 
@@ -142,6 +146,7 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             ),
         ),
     ];
-    let by_magic = || BY_MAGIC.iter().find(|(marks, ..)| starts(marks)).map(|&(_, name, advice)| Foreign(name, advice));
-    kinds.into_iter().find_map(|(matches, error)| matches.then_some(error)).or_else(by_magic)
+    let recordings = BY_MAGIC.map(|(marks, name, advice)| (starts(marks), Foreign(name, advice)));
+    let others = OTHER_FILES.map(|(marks, name, advice)| (starts(marks), ImportError::OtherFile(name, advice)));
+    kinds.into_iter().chain(recordings).chain(others).find_map(|(matches, error)| matches.then_some(error))
 }

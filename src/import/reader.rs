@@ -34,6 +34,11 @@ impl Format {
         self.syntax == Syntax::SplittableJson
     }
 
+    /// Whether its files may have text that must not be exported.
+    pub fn may_have_private_text(self) -> bool {
+        self.name == "jfr"
+    }
+
     pub fn is_archive(self) -> bool {
         self.syntax == Syntax::Archive
     }

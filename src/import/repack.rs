@@ -1,4 +1,4 @@
-//! Copies chosen files out of an archive into a new tar archive, which holds nothing else.
+//! Makes the copy of a file that is exported. Of an archive, that is a new tar archive with only the chosen files.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -107,6 +107,15 @@ impl Tar {
 pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> {
     let mut tar = Tar { builder: tar::Builder::new(Vec::new()), is_incomplete: false };
     match what {
+        Repack::Redacted(places) => {
+            let mut bytes = decompress(file).await?;
+            for place in places {
+                let text = bytes.get_mut(place.start as usize..place.end as usize).ok_or(ImportError::Unreadable)?;
+                // The high bit stays, since a varint's length depends on it.
+                text.iter_mut().for_each(|byte| *byte = *byte & 0x80 | b'*');
+            }
+            return Ok(bytes);
+        }
         Repack::Recording { paths, added } => {
             let archive = decompress(file).await?;
             let files = tar.files_of(&archive)?;

@@ -38,6 +38,8 @@ pub struct Metadata {
     pub call_graph: Option<CallGraph>,
     pub stack_snapshots: StackSnapshots,
     pub source_maps: AppliedSourceMaps,
+    /// Where the uncompressed file has text that nothing shows and that may be secret. An exported page overwrites it.
+    pub private_text: Vec<std::ops::Range<u64>>,
     pub role: FileRole,
     /// Its frames are addresses, and it may have come with the binaries that name them.
     pub needs_symbolication: bool,

@@ -83,6 +83,8 @@ pub struct Cause {
 #[derive(Default)]
 pub struct Schedule {
     pub switches: u64,
+    /// A runtime scheduled the threads, so there are no CPUs, and every wait has the stack that says what it is for.
+    pub has_user_threads: bool,
     pub causes: Vec<Cause>,
     /// The index of the track of each thread, by its number, and then those of the resources.
     pub tracks: Vec<u32>,

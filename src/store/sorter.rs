@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{page::Page, record::Record};
+use crate::{order::InOrder, page::Page, record::Record};
 
 const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
@@ -112,8 +112,8 @@ impl<R: Ordered> Sorter<R> {
         if !self.tail.is_empty() {
             self.pack_tail();
         }
-        let mut waiting: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).zip(0..).collect();
-        waiting.sort_by_key(|&(first, _)| Reverse(first));
+        let waiting: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).zip(0..).collect();
+        let waiting = waiting.into_iter().in_order_by(|a, b| b.0.cmp(&a.0)).collect();
         Merge {
             waiting,
             cursors: self.pages.into_iter().map(|page| Some(Box::new(Cursor { page, next: 0 }))).collect(),
@@ -122,6 +122,12 @@ impl<R: Ordered> Sorter<R> {
             earliest_other: i64::MIN,
         }
     }
+}
+
+/// It is not generic, since a copy for each kind of record would add 3 kB to the download.
+#[inline(never)]
+fn sort_ties(indexes: &mut [u64], compare: &dyn Fn(u64, u64) -> std::cmp::Ordering) {
+    indexes.sort_unstable_by(|&a, &b| compare(a, b));
 }
 
 /// Sorts plain integers that hold the main key above the index: several times faster than moving records.
@@ -136,7 +142,7 @@ fn sorted_indexes<R: Ordered>(records: &[R]) -> Vec<u64> {
     for tied in order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
         tied.iter_mut().for_each(|entry| *entry %= PAGE_LEN as u64);
         if tied.len() > 1 {
-            tied.sort_unstable_by_key(|&index| (records[index as usize].key(), index));
+            sort_ties(tied, &|a, b| (records[a as usize].key(), a).cmp(&(records[b as usize].key(), b)));
         }
     }
     order

@@ -23,13 +23,19 @@ fn hexadecimal(word: &str) -> Option<u64> {
 impl SymbolList {
     /// Each line has an address, a type, a name and perhaps a module. `known` is a symbol and its recorded address.
     pub fn of_kernel(text: &str, known: Option<&(String, u64)>) -> Self {
-        let lines = text.lines().filter_map(|line| {
-            let (address, kind, name) = line.split_whitespace().next_tuple()?;
+        let parse = |line| {
+            let (address, kind, name) = str::split_whitespace(line).next_tuple()?;
             Some((hexadecimal(address).filter(|&address| address > 0)?, kind, name))
-        });
+        };
         let shift = known.filter(|(_, recorded)| *recorded > 0).and_then(|(symbol, recorded)| {
-            lines.clone().find(|(.., name)| name == symbol).map(|(address, ..)| address.wrapping_sub(*recorded))
+            text.lines()
+                .filter_map(parse)
+                .find(|(.., name)| name == symbol)
+                .map(|(address, ..)| address.wrapping_sub(*recorded))
         });
+        // Modules move by themselves from boot to boot.
+        let lines =
+            text.lines().filter(|line| shift.unwrap_or(0) == 0 || !line.trim_end().ends_with(']')).filter_map(parse);
         let functions = lines.filter(|(_, kind, _)| matches!(*kind, "t" | "T" | "w" | "W"));
         let symbols =
             functions.map(|(start, _, name)| (start, (start.saturating_add(MAX_KERNEL_FUNCTION), name.into())));
@@ -46,6 +52,10 @@ impl SymbolList {
             symbols.insert(start, (end, name.into()));
         }
         Self { symbols, shift: 0 }
+    }
+
+    pub fn is_from_other_boot(&self) -> bool {
+        self.shift != 0
     }
 
     pub fn look_up(&self, address: u64) -> Option<Symbolicated> {

@@ -183,7 +183,7 @@ impl<'a> Map<'a> {
     }
 }
 
-/// A map from another build gives believable wrong names, so it must fit, and its name only lowers the bar. It comes with
+/// A map from another build gives believable wrong names, so it must fit. One with the right name needs fewer functions. It comes with
 /// what the columns must be moved by.
 fn choose<'m>(maps: &'m [Map<'m>], script: &str, functions: &[(&str, (u32, u32))]) -> Option<(&'m Map<'m>, u32)> {
     let rank = |(map, shift): (&'m Map<'m>, u32)| {

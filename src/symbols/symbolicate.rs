@@ -1,6 +1,6 @@
 //! Makes the stacks that are shown from those recorded, the binaries at hand, and the user's choices.
 
-use api::trace::{Diagnostic, NameForm, SymbolOptions, base_name};
+use api::trace::{Diagnostic, Interval, NameForm, SymbolOptions, base_name};
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{
@@ -37,6 +37,10 @@ const BAD_DEBUG: DiagnosticKind = DiagnosticKind::warning(
     "bad-dwarf",
     "Binaries have debug information that is damaged, or that decompresses to over 256 MiB. They give names, but no lines.",
 );
+const OTHER_BOOT: DiagnosticKind = DiagnosticKind::warning(
+    "other-boot",
+    "The kernel's symbols are from another boot. Their names are right only if that ran the same kernel, and modules get none.",
+);
 const TWO_BUILDS: DiagnosticKind = DiagnosticKind::warning(
     "two-builds",
     "Different binaries have the same name, so their lines and addresses are combined. Disable the processes of all but one.",
@@ -46,48 +50,50 @@ pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {
     let symbols = SymbolTable::of(&file.program_files);
     source_maps::apply(file, &symbols);
     let (files, snapshots) = (file.program_files.clone(), std::mem::take(&mut file.metadata.stack_snapshots));
+    let span = file.span;
     file.set_symbolicated(|frame_table, recorded, before, diagnostics| {
         let has_own_inlining = recorded.steps_from(0).any(|(.., frame)| frame_table.location(frame).is_inlined);
         let (finder, unwinder, binaries) = (Finder::new(&files), Unwinder::new(&snapshots, &files), HashMap::default());
-        let renderer = Symbolicator {
+        let symbolicator = Symbolicator {
             frame_table,
             files: &files,
             finder,
             snapshots: &snapshots,
             unwinder,
             symbols,
+            span,
             symbol_options,
             has_own_inlining,
             binaries,
             unwound: HashMap::default(),
         };
-        symbolicate_stacks(renderer, recorded, before, diagnostics)
+        symbolicate_stacks(symbolicator, recorded, before, diagnostics)
     });
     file.metadata.stack_snapshots = snapshots;
 }
 
 fn symbolicate_stacks(
-    mut renderer: Symbolicator,
+    mut symbolicator: Symbolicator,
     recorded: &Stacks,
     before: Option<SymbolicatedStacks>,
     diagnostics: &mut Diagnostics,
 ) -> SymbolicatedStacks {
     let mut superseded = before.as_ref().map(|symbolicated| symbolicated.superseded.clone()).unwrap_or_default();
     let frames_of = |stacks| Stacks::steps_from(stacks, 0).map(|(.., frame)| frame);
-    let symbol_options = renderer.symbol_options;
+    let symbol_options = symbolicator.symbol_options;
 
     // A recorded stack is rendered as a sample's whole stack, and as the callers of a longer one.
     let (mut stacks, mut known) = (Stacks::default(), HashMap::default());
     let (mut of_recorded, mut as_callers) = (vec![StackId::EMPTY], vec![StackId::EMPTY]);
     for_each(recorded.steps_from(0), |(_, caller, frame)| {
-        let frame_table = &*renderer.frame_table;
+        let frame_table = &*symbolicator.frame_table;
         let [whole, callers] = if frame_table.location(frame).hidden_in & symbol_options.java.bit() != 0 {
             [of_recorded[caller.index()], as_callers[caller.index()]]
         } else {
             // The kernel interrupts a program, which has not called it.
             let base = if frame_table.is_kernel(frame) { &of_recorded } else { &as_callers }[caller.index()];
             let SymbolicatedFrames { leaf, call, is_stub } =
-                known.entry(frame).or_insert_with(|| renderer.frame(frame));
+                known.entry(frame).or_insert_with(|| symbolicator.frame(frame));
             let mut on_base = |frames: &[FrameId]| frames.iter().fold(base, |stack, &frame| stacks.push(stack, frame));
             let whole = on_base(leaf);
             [if *is_stub && base != StackId::EMPTY { base } else { whole }, call.as_deref().map_or(whole, on_base)]
@@ -96,12 +102,12 @@ fn symbolicate_stacks(
         as_callers.push(callers);
     });
     stacks.seal();
-    renderer.report(diagnostics);
-    let frame_table = renderer.frame_table;
+    symbolicator.report(diagnostics);
+    let frame_table = symbolicator.frame_table;
 
     superseded.resize(frame_table.ids().len(), false);
     let earlier = frames_of(recorded)
-        .chain(renderer.unwound.into_keys())
+        .chain(symbolicator.unwound.into_keys())
         .chain(before.iter().flat_map(|symbolicated| frames_of(&symbolicated.stacks)));
     for (frame, is_superseded) in
         earlier.map(|frame_id| (frame_id, true)).chain(frames_of(&stacks).map(|frame_id| (frame_id, false)))
@@ -144,6 +150,7 @@ struct Symbolicator<'a> {
     unwound: HashMap<FrameId, Vec<FrameId>>,
     /// For frames whose binary is not among the files.
     symbols: SymbolTable,
+    span: Interval,
     symbol_options: SymbolOptions,
     has_own_inlining: bool,
     /// By path and folder.
@@ -207,7 +214,7 @@ impl Symbolicator<'_> {
         lookup.is_needed_for_names |= address_kind.nameless_offset().is_some();
         let found = match &lookup.binary {
             Some(symbols) => symbols.look_up(self.frame_table, frame, address_kind),
-            None => self.symbols.get(self.frame_table, frame, instruction)?.clone(),
+            None => self.symbols.get(self.span, self.frame_table, frame, instruction)?.clone(),
         };
         lookup.found[usize::from(found.is_some())] += 1;
         found.as_ref().and_then(|found| found.is_call).inspect(|&is_call| lookup.calls[usize::from(is_call)] += 1);
@@ -258,7 +265,7 @@ impl Symbolicator<'_> {
     }
 
     fn report(&self, diagnostics: &mut Diagnostics) {
-        [&MISSING, &REFUSED, &NOT_UNWOUND, &WRONG, &BAD_DEBUG, &TWO_BUILDS]
+        [&MISSING, &REFUSED, &NOT_UNWOUND, &WRONG, &BAD_DEBUG, &OTHER_BOOT, &TWO_BUILDS]
             .into_iter()
             .for_each(|diagnostic_kind| diagnostics.withdraw(diagnostic_kind));
         if !self.symbols.has_callers() {
@@ -281,7 +288,10 @@ impl Symbolicator<'_> {
             let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
             if lookup.is_refused {
                 diagnostics.add(&REFUSED, Diagnostic::NO_OFFSET, name);
-            } else if matches!(lookup.binary, Some(Symbols::List(_))) {
+            } else if let Some(Symbols::List(list)) = &lookup.binary {
+                if list.is_from_other_boot() {
+                    diagnostics.add(&OTHER_BOOT, Diagnostic::NO_OFFSET, name);
+                }
                 // A list may lack code that was freed, and one that was read without root has no addresses.
                 if lookup.found[1] == 0 {
                     diagnostics.add(&MISSING, Diagnostic::NO_OFFSET, name);

@@ -6,7 +6,7 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-use api::trace::{KERNEL_SYMBOLS, is_binary};
+use api::trace::{Interval, KERNEL_SYMBOLS, is_binary};
 use foldhash::HashMap;
 use model::{
     AddressKind, CodeLocation, FrameId, FrameTable, Instruction, ProgramFile, ProgramFiles, StackSnapshots, StringId,
@@ -148,13 +148,18 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn key(frame_table: &FrameTable, frame: FrameId, Instruction { binary, folder, address_kind }: Instruction) -> u64 {
+/// Two builds of a binary often have one path, so `span`, the time of the recording, tells them apart.
+fn key(
+    span: Interval,
+    frame_table: &FrameTable,
+    frame: FrameId,
+    Instruction { binary, folder, address_kind }: Instruction,
+) -> u64 {
     let (location, texts) =
         (frame_table.location(frame), [frame_table.text(binary), frame_table.text(folder), frame_table.name(frame)]);
-    hash((texts, location.address, location.line, location.is_inlined, address_kind))
+    hash((span.start, span.end, texts, location.address, location.line, location.is_inlined, address_kind))
 }
 
-/// Two builds of a script often have one URL, so the time of the recording tells them apart.
 fn script_key(file: &TraceFile, name: StringId, location: CodeLocation) -> u64 {
     let texts = [name, location.file].map(|text| file.frame_table.text(text));
     hash((file.span.start, file.span.end, texts, location.declared_at, location.line))
@@ -181,11 +186,12 @@ impl SymbolTable {
     /// None if the table does not know the frame's binary.
     pub(super) fn get(
         &self,
+        span: Interval,
         frame_table: &FrameTable,
         frame: FrameId,
         at: Instruction,
     ) -> Option<&Option<Symbolicated>> {
-        if self.places.is_empty() { None } else { self.places.get(&key(frame_table, frame, at)) }
+        if self.places.is_empty() { None } else { self.places.get(&key(span, frame_table, frame, at)) }
     }
 
     pub(super) fn has_callers(&self) -> bool {
@@ -223,7 +229,7 @@ impl SymbolTable {
                     let found = finder.find(frame_table.text(binary), frame_table.text(folder));
                     Some((Symbols::new(found, frame_table.text(binary), files)?, is_included(found.main?)))
                 });
-                let key = key(frame_table, frame, instruction);
+                let key = key(source.span, frame_table, frame, instruction);
                 match symbols {
                     Some((_, true)) => {}
                     Some((symbols, false)) => {

@@ -6,7 +6,7 @@ use api::protocol::{LoadProgress, ToPage};
 use import::{ImportError, Registry};
 use js_sys::Date;
 use model::Trace;
-use spanloom::{ByteSource, Helper, Host, Pending, Symbolicator};
+use spanloom::{ByteSource, Helper, Host, Pending, SymbolCode};
 use wasm_bindgen::JsValue;
 
 use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};
@@ -48,8 +48,8 @@ impl Host for BrowserHost {
         modules::registry().await.map_err(|error| ImportError::Host(error.to_string()))
     }
 
-    async fn symbolicator(&self) -> Result<&'static Symbolicator, ImportError> {
-        modules::symbolicator().await.map_err(|error| ImportError::Host(error.to_string()))
+    async fn symbol_code(&self) -> Result<&'static SymbolCode, ImportError> {
+        modules::symbol_code().await.map_err(|error| ImportError::Host(error.to_string()))
     }
 
     fn now(&self) -> f64 {

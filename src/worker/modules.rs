@@ -21,7 +21,7 @@ use api::{
 };
 use findings::{LazyRules, lazy_rules};
 use import::Registry;
-use spanloom::{Symbolicator, handlers::Task, with_handlers};
+use spanloom::{SymbolCode, handlers::Task, with_handlers};
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.
@@ -56,8 +56,8 @@ async fn load_rules() -> Result<LazyRules, ModuleLoadError> {
     in_module!(rules, further_rules: LazyRules = lazy_rules())
 }
 
-pub async fn symbolicator() -> Result<&'static Symbolicator, ModuleLoadError> {
-    in_module!(symbols, symbolicate_file: &'static Symbolicator = Symbolicator::FULL)
+pub async fn symbol_code() -> Result<&'static SymbolCode, ModuleLoadError> {
+    in_module!(symbols, symbolicate_file: &'static SymbolCode = SymbolCode::FULL)
 }
 
 /// The engine's handlers, of which one is replaced so that it fetches some of its code.

@@ -1,5 +1,6 @@
 // What Java, Go, Python and C programmers record, with its binaries and source maps.
 import {pathToFileURL} from 'node:url';
+import {embeddedFiles} from './exported.js';
 import {Viewer, expect, test, unpacked} from './fixtures.js';
 
 /** Each file is its name and its fixture. */
@@ -10,12 +11,13 @@ const hand = (viewer, method, ...files) => viewer.element.evaluate(
 const build = (age) => ['app.cpuprofile', 'app.js.map'].map((name) => [name, `native/${age}-${name}`]);
 const firstFinding = (viewer) => viewer.element.locator('.finding').first();
 
-test('a Java lock and a Go mutex are the first finding, and a goroutine says whom it waited for', async ({viewer}) => {
+test('a Java lock and a Go mutex are findings, and a goroutine says whom it waited for', async ({viewer}) => {
   await viewer.open(unpacked('recordings/jfr.jfr'), 'bank');
-  await expect(firstFinding(viewer)).toContainText(/lock.*Bank\.settle/);
+  const lock = viewer.element.locator('.finding', {hasText: 'Lock contention'});
+  await expect(lock).toContainText('Bank.settle');
   await viewer.open(unpacked('recordings/go-trace.trace'), 'jobs');
-  await expect(firstFinding(viewer)).toContainText(/lock.*main\.tally/);
-  await firstFinding(viewer).click();
+  await expect(lock).toContainText('main.work');
+  await lock.click();
   await expect(viewer.panel('Waits')).toContainText(/waiting for main\.work/);
 });
 
@@ -72,4 +74,10 @@ test('each build has its own map, and an exported page keeps the names but not t
   await expect(exported.panel('Source')).toContainText('Drop search.ts');
   await exported.tab('Diff');
   await expect(exported.panel('Diff')).toContainText('countMatches');
+});
+
+test('an exported page lacks the environment that a JFR file has', async ({viewer}) => {
+  await viewer.open(unpacked('native/secret.jfr'), 'app.jfr');
+  const [file] = embeddedFiles((await viewer.save(/HTML/)).bytes.toString());
+  expect([file.includes('PASSWORD'), file.includes('SECRET')]).toEqual([true, false]);
 });

@@ -295,3 +295,15 @@ fn another_view_that_loses_a_file_is_reported_and_keeps_its_diagnostics() {
     assert_eq!(views[0].marks[0].note, "slow");
     assert!(views.iter().all(|view| view.file_settings[0].is_on()));
 }
+
+#[test]
+fn a_jfr_file_goes_in_without_its_environment() {
+    let recording = crate::native::fixture("native/secret.jfr");
+    assert!(holds(&recording, b"SECRET"));
+    for file in [recording.clone(), gzip(&recording), tar(&named(&[("run/app.jfr", &recording)]))] {
+        let files = [("app", 1, file)];
+        let selection = export(&files, "", Include::default());
+        assert!(!holds(selection.repacked[0].as_ref().unwrap(), b"SECRET"));
+        assert_eq!(tables(reopened(&files, &selection)), tables(merge(&files)));
+    }
+}

@@ -4,7 +4,7 @@ use std::{io::Read, rc::Rc};
 
 use analysis::{context::Context, tables::page::table_page, trace_info::trace_info};
 use api::{
-    findings::FindingsRequest,
+    findings::{FindingsRequest, Rule},
     query::{BY_STACK, Function, QueryError, Scope},
     table::{CodeView, TableKind, TableRequest},
 };
@@ -49,8 +49,10 @@ fn called_by(context: &Context, metric: &str, callee: &str, caller: &str) -> f64
     row_of(context, request(Scope::default(), "function", callers), metric, caller)[2]
 }
 
-fn first_finding(context: &Rc<Context>) -> String {
-    ask(context, FindingsRequest::default()).list.remove(0).title
+fn finding(context: &Rc<Context>, rule: Rule) -> String {
+    let findings = ask(context, FindingsRequest::default());
+    assert_eq!(findings.idle, None);
+    findings.list.into_iter().find(|finding| finding.rule == rule).unwrap().title
 }
 
 #[test]
@@ -66,8 +68,8 @@ fn jfr_has_the_events_that_the_jdk_prints() {
     assert!(row_of(&context, table_of(Scope::default(), "line"), "samples", "Bank.java:10")[1] > 80.0);
     assert!(row(&context, "alloc", "Bank.audit")[2] > 0.9 * total("alloc"));
     assert!(titles(&context.trace).iter().any(|title| title.contains("eap")));
-    let finding = first_finding(&context);
-    assert!(finding.contains("lock") && finding.contains("settle"), "{finding}");
+    let finding = finding(&context, Rule::LockContention);
+    assert!(finding.starts_with("3 teller threads waited 1.41 s"), "{finding}");
 }
 
 #[test]
@@ -88,8 +90,8 @@ fn goroutines_are_blocked_for_as_long_as_go_says_and_by_whom() {
 
     let waits = blame(&context, 9, None).waits;
     assert!(waits[0].name.contains("work"), "{waits:?}");
-    let finding = first_finding(&context);
-    assert!(finding.contains("lock") && finding.contains("main.tally"), "{finding}");
+    let finding = finding(&context, Rule::LockContention);
+    assert!(finding.starts_with("4 main.work threads waited 1.28 s"), "{finding}");
 }
 
 #[test]
@@ -162,4 +164,33 @@ fn a_binary_or_a_map_alone_is_said_to_need_its_profile() {
         let message = try_merge(&[("file", 1, fixture(name))]).err().unwrap();
         assert!(message.contains("profile") && !message.contains("not a trace"), "{message}");
     }
+}
+
+#[test]
+fn a_folder_may_have_a_hard_link_to_the_binary_and_files_of_other_kinds() {
+    let mut archive = tar::Builder::new(Vec::new());
+    let header = |kind, bytes: &[u8]| {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_size(bytes.len() as u64);
+        header
+    };
+    let (recording, binary) = (fixture("recordings/perf-data.data"), fixture("native/calls"));
+    for (path, bytes) in
+        [("perf.data", &recording[..]), ("deps/calls-1f2e", &binary), ("cache.db", b"SQLite format 3\0")]
+    {
+        archive.append_data(&mut header(tar::EntryType::Regular, bytes), path, bytes).unwrap();
+    }
+    archive.append_link(&mut header(tar::EntryType::Link, b""), "calls", "deps/calls-1f2e").unwrap();
+    let context = Context::new(merge(&[("target", 1, archive.into_inner().unwrap())]));
+    assert_eq!(row(&context, "samples", "scan")[1], 264.0);
+    assert!(context.trace.diagnostics.iter().all(|diagnostic| !diagnostic.is_warning()));
+}
+
+#[test]
+fn a_chain_of_references_in_a_cprofile_file_ends() {
+    let nested = (0..200_000u32).flat_map(|earlier| [&b"\xa9\x01r"[..], &earlier.to_le_bytes()].concat());
+    let mut file = b"\xfb\xa9\x03z\x01ai\x01\0\0\0z\x01f(\x40\x0d\x03\0".to_vec();
+    file.extend(nested);
+    assert!(try_merge(&[("file", 1, file)]).is_err());
 }

@@ -62,6 +62,9 @@ fn without_maps_the_short_names_of_two_builds_are_not_matched() {
     assert_eq!(shifted.unmatched_script.as_deref(), Some("app.js"));
     assert!(shifted.rows.iter().all(|row| row.diff_status.is_some()), "{:?}", shifted.rows);
 
+    let mapped = ["app.cpuprofile", "app.js.map"].map(|name| (name, 1, fixture(&format!("native/new-{name}"))));
+    assert!(changes(&[&mapped[..], std::slice::from_ref(&old)].concat()).unmatched_script.is_some());
+
     let same_build = changes(&[("new", 1, minified(&[("a", 200, 70), ("b", 300, 1)])), old]);
     assert!(
         same_build.unmatched_script.is_none()

@@ -51,7 +51,9 @@ fn calls_in_stacks(call_tree: &CallTree, is_kept: impl Fn(KeyId) -> bool) -> Vec
             }
             (stack, next) = (callee, call_tree.first_callee(callee));
         } else if let Some((caller, key)) = call_tree.tree.split(stack) {
-            ends(&nearest, caller, key).and_then(|ends| calls.get_mut(&ends)).map(|(_, depth)| *depth -= 1);
+            if let Some((_, depth)) = ends(&nearest, caller, key).and_then(|ends| calls.get_mut(&ends)) {
+                *depth -= 1;
+            }
             (stack, next) = (caller, call_tree.next_sibling(stack));
         }
         stack != StackId::EMPTY || next.is_some()

@@ -21,6 +21,8 @@ use crate::{
     keys::table::{KeyId, Keys},
 };
 
+/// Below this, minified functions cannot hide a change that matters.
+const MIN_UNMATCHED_SHARE: f64 = 0.03;
 const MAX_LISTED: usize = 200;
 /// A file with fewer records may hold sums, not single samples, so its resolution is taken to be finer.
 const MIN_SAMPLES: f64 = 100.0;
@@ -151,6 +153,12 @@ pub fn diff<'a>(context: &'a Context, query: &'a AggregateQuery) -> Boxed<'a, Re
             row_key: after.keys.row_key(key),
             ..change(key, test, threshold)
         };
+        // The whole is one request, so it needs no correction.
+        let whole = change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL);
+        let mut unmatched = ranked.iter().filter(|(key, _)| after.keys.unmatched.contains(key)).peekable();
+        let heaviest = unmatched.peek().and_then(|(key, _)| after.keys.location(*key));
+        let weight: f64 = unmatched.map(|&(key, test)| change(key, test, threshold).delta().abs()).sum();
+        let heaviest = heaviest.filter(|_| weight >= MIN_UNMATCHED_SHARE * whole.self_weight[0]);
         Ok(Diff {
             metric: after.metric.0.clone(),
             unit: after.metric.1,
@@ -158,10 +166,9 @@ pub fn diff<'a>(context: &'a Context, query: &'a AggregateQuery) -> Boxed<'a, Re
             runs: sides.map(|side| side.runs),
             is_by_total: total.is_some(),
             is_per_call: before.is_per_call || after.is_per_call,
-            // The whole is one request, so it needs no correction.
-            whole: change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL),
+            whole,
             rows: ranked.iter().take(MAX_LISTED).map(row).collect(),
-            unmatched_script: after.keys.unmatched_script.clone(),
+            unmatched_script: heaviest.map(|function| api::trace::base_name(function.file).into()),
             left_out: ranked.len().saturating_sub(MAX_LISTED),
         })
     })

@@ -1,21 +1,20 @@
 //! A minifier hands out its short names in order, so in two builds one name is seldom one function.
 
 use api::trace::base_name;
-use foldhash::HashSet;
-use model::{Trace, as_path};
+use foldhash::{HashMap, HashSet};
+use model::Trace;
 
 use super::location::KeyLocation;
 use crate::compare::names::is_anonymous;
 
-const MAX_NAME_LEN: usize = 2;
-/// No one writes a function with such a name this far into a line.
+const MAX_NAME_LEN: usize = 3;
+/// No one writes a function with a shorter name than that this far into a line.
 const MIN_COLUMN: u32 = 150;
 
 #[derive(Default)]
 pub struct MinifiedScripts {
-    paths: HashSet<String>,
-    /// The name of one, if the sides have different builds.
-    pub differing: Option<String>,
+    /// By its file name, whether the sides have different builds of a script.
+    differs: HashMap<String, bool>,
 }
 
 fn has_generated_name(function: KeyLocation) -> bool {
@@ -24,34 +23,33 @@ fn has_generated_name(function: KeyLocation) -> bool {
 
 impl MinifiedScripts {
     pub fn of(trace: &Trace) -> Self {
-        let functions = || {
-            trace.files().flat_map(|(id, file)| {
-                let all = file
-                    .frame_table
-                    .ids()
-                    .map(move |frame| (trace.alignment(id).is_baseline, KeyLocation::of(&file.frame_table, frame)));
-                all.filter(|&(_, function)| has_generated_name(function) && !is_anonymous(function.name))
-            })
-        };
-        let paths: HashSet<String> = functions()
-            .filter(|(_, function)| function.declared_at.1 >= MIN_COLUMN)
-            .map(|(_, function)| function.file.into())
-            .collect();
-        let (mut sides, mut example) = ([(); 2].map(|()| HashSet::default()), None);
-        for (is_baseline, function) in functions().filter(|(_, function)| paths.contains(function.file)) {
-            sides[usize::from(is_baseline)].insert((function.name, function.declared_at));
-            example.get_or_insert(function.file);
+        let mut scripts = HashMap::<_, [HashSet<_>; 2]>::default();
+        for (id, file) in trace.files() {
+            let functions = file.frame_table.ids().map(|frame| KeyLocation::of(&file.frame_table, frame));
+            for function in functions.filter(|&function| has_generated_name(function) && !is_anonymous(function.name)) {
+                let sides = scripts.entry(base_name(function.file)).or_default();
+                sides[usize::from(trace.alignment(id).is_baseline)].insert((function.name, function.declared_at));
+            }
         }
+        scripts.retain(|_, sides| {
+            sides.iter().flatten().any(|(name, (_, column))| name.len() < MAX_NAME_LEN && *column >= MIN_COLUMN)
+        });
         // Two runs of one build are sampled in much the same functions.
-        let is_one_build = 4 * sides[0].intersection(&sides[1]).count() >= 3 * sides[0].len().min(sides[1].len());
-        Self { paths, differing: example.filter(|_| !is_one_build).map(|path| base_name(&as_path(path)).into()) }
+        let differs = |[own, baseline]: [HashSet<_>; 2]| {
+            4 * own.intersection(&baseline).count() < 3 * own.len().min(baseline.len()).max(1)
+        };
+        Self { differs: scripts.into_iter().map(|(script, sides)| (script.into(), differs(sides))).collect() }
+    }
+
+    fn differs(&self, function: KeyLocation) -> Option<bool> {
+        has_generated_name(function).then(|| self.differs.get(base_name(function.file)).copied())?
     }
 
     pub fn has(&self, function: KeyLocation) -> bool {
-        has_generated_name(function) && self.paths.contains(function.file)
+        self.differs(function).is_some()
     }
 
     pub fn is_unmatched(&self, function: KeyLocation) -> bool {
-        self.differing.is_some() && self.has(function)
+        self.differs(function) == Some(true)
     }
 }

@@ -84,8 +84,8 @@ struct FrameKeys {
 }
 
 pub struct Keys {
-    /// A minified script whose functions could not be matched across the sides.
-    pub unmatched_script: Option<String>,
+    /// The functions of minified scripts that could not be matched across the sides.
+    pub unmatched: foldhash::HashSet<KeyId>,
     pub keys: Vec<(Key, Option<Color>)>,
     lookup: HashTable<KeyId>,
     pub strings: Strings,
@@ -114,7 +114,7 @@ fn hash(key: Key) -> u64 {
 impl Keys {
     pub fn new(grouping: &Grouping, tested: String, is_loose: bool) -> Self {
         Self {
-            unmatched_script: None,
+            unmatched: Default::default(),
             keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
             lookup: HashTable::new(),
             strings: Strings::default(),
@@ -136,7 +136,7 @@ impl Keys {
         let is_loose = matching != Matching::Exact;
         let (mut keys, mut budget) = (Self::new(&Grouping::Frames(by), tested, is_loose), YieldBudget::default());
         let matcher = if is_loose { Some(Matcher::new(trace, matching, by == OfFrames::Name).await) } else { None };
-        keys.unmatched_script = matcher.as_ref().and_then(|matcher| matcher.minified.differing.clone());
+
         keys.frames.resize_with(trace.files().count(), Default::default);
         // A baseline comes last, so that what matches goes by its present name.
         for (id, file) in trace.own_files().chain(trace.files().filter(|&(id, _)| trace.alignment(id).is_baseline)) {
@@ -240,14 +240,15 @@ impl Keys {
             return id;
         }
         // The two builds may have one name at one place.
-        let is_apart =
-            matching.is_some_and(|(matcher, is_baseline)| is_baseline && matcher.minified.is_unmatched(location));
+        let unmatched = matching.filter(|(matcher, _)| matcher.minified.is_unmatched(location));
+        let is_apart = unmatched.is_some_and(|(_, is_baseline)| is_baseline);
         let name = if is_apart { format!("{name} (baseline)").into() } else { name };
         let texts = [&*name, file, library]
             .map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
         let id = self
             .intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(frame_table)));
         self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
+        self.unmatched.extend(unmatched.map(|_| id));
         id
     }
 

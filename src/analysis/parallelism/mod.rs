@@ -94,8 +94,8 @@ async fn measure_occupancy(
                 }
                 _ => {
                     busy_time.add_track(telling, &file.tracks[index], &mut budget).await;
-                    // A filter may name a function that only the thread's samples have.
-                    if let Some(&samples) = others.last().filter(|_| kept.is_some() && !busy_time.has_changes()) {
+                    // Its slices may all be waits, or a filter may name a function that only its samples have.
+                    if let Some(&samples) = others.last().filter(|_| !busy_time.has_changes()) {
                         busy_time.add_track(samples, &file.tracks[own.end - 1], &mut budget).await;
                         telling = samples;
                     }

@@ -63,13 +63,13 @@ pub struct Selection {
     pub program: Vec<NamedBytes>,
 }
 
-/// Whether it is a single trace, or a file that the page can say is none.
+/// Whether it is a single trace that goes in whole, or a file that the page can say is none.
 async fn is_plain_file(source: &dyn ByteSource) -> bool {
     let (mut input, mut decompressor) = (ReadAhead::new(source, ReadSizes::default(), None), Decompressor::default());
     while input.feed(&mut decompressor).await.is_ok() {
         match decompressor.format(async || Ok(Registry::ALL)).await {
             Ok(None) => {}
-            Ok(Some(format)) => return !format.is_archive(),
+            Ok(Some(format)) => return !format.is_archive() && !format.may_have_private_text(),
             Err(error) => return matches!(error, ImportError::Empty | ImportError::Unrecognized(_)),
         }
     }

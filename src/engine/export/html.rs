@@ -86,6 +86,8 @@ pub fn plan(trace: &Trace, inputs: &[ListedFile], include: Include) -> HtmlPlan 
         }
         if source.program_files.recording.is_empty() {
             shared_symbols.add(source, is_included);
+            let private = Some(&source.metadata.private_text).filter(|places| !places.is_empty());
+            recordings.extend(private.map(|places| (trace.alignment(id).info_index, Repack::Redacted(places.clone()))));
         } else {
             let mut symbols = SymbolTable::default();
             symbols.add(source, is_included);

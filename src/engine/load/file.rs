@@ -81,7 +81,7 @@ impl<H: Host> FileLoad<'_, H> {
             Err(error) => Err(error),
         }?;
         if file.metadata.needs_symbolication {
-            (host.symbolicator().await?.symbolicate)(&mut file, SymbolOptions::default());
+            (host.symbol_code().await?.symbolicate)(&mut file, SymbolOptions::default());
         }
         Ok(LoadedFile { file, text_bytes })
     }

@@ -98,7 +98,7 @@ pub async fn check(run: &Run<'_>) -> Outcome {
             "Record scheduler events: perf sched record, or sched in Perfetto, atrace or trace-cmd.",
         ));
     }
-    if run.trace.own_files().all(|(_, file)| file.schedule.cpus.is_empty()) {
+    if run.trace.own_files().all(|(_, file)| file.schedule.has_user_threads) {
         return Err(Skipped::NotApplicable);
     }
     Ok(Vec::from_iter(describe(run).await))

@@ -194,6 +194,9 @@ impl Profile<'_> {
         {
             text += &format!("{} of its time is in {callee}. ", percent((part / weight).min(1.0)));
         }
+        if own < 0.99 * weight && run.trace.own_files().any(|(_, file)| file.metadata.call_graph.is_some()) {
+            text += "Its share of the library code is estimated, since the file has no stacks. ";
+        }
         let input = if calls > 0.0 { self.largest_input(run, function).await } else { None };
         let input = input.map(|(value, time)| (name(&short_label(function_name, &value)), time));
         let is_one_input = input.as_ref().is_some_and(|&(_, time)| time >= 0.8 * weight);

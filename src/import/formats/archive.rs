@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, io::Read};
 
-use api::trace::Diagnostic;
+use api::trace::{Diagnostic, is_binary};
 use model::{Builder, DiagnosticKind};
 
 use super::gprofng;
@@ -72,7 +72,7 @@ fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
     let (mut archive, mut files) = (tar::Archive::new(std::io::Cursor::new(bytes)), Files::new());
-    let (mut is_whole, mut end) = (true, 0);
+    let (mut is_whole, mut end, mut links) = (true, 0, Vec::new());
     for entry in archive.entries_with_seek().into_iter().flatten() {
         let Ok(entry) = entry else {
             is_whole = false;
@@ -86,8 +86,23 @@ fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         end = entry.raw_file_position().saturating_add(stored_size);
         match entry.header().entry_type() {
             tar::EntryType::Regular => files.push((path, rest[..entry.size().min(rest.len() as u64) as usize].into())),
+            tar::EntryType::Link => {
+                links.push((path, String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned()))
+            }
             tar::EntryType::GNUSparse => builder.diagnostics.add(&UNREADABLE, Diagnostic::NO_OFFSET, &path),
             _ => {}
+        }
+    }
+    // Build tools give a binary its name by a hard link. A trace with two names is still one trace.
+    let binaries: foldhash::HashMap<_, _> = files.iter().filter(|(_, bytes)| is_binary(bytes)).cloned().collect();
+    let mut room = bytes.len();
+    for (path, binary) in links.into_iter().filter_map(|(path, target)| Some((path, binaries.get(&target)?))) {
+        match room.checked_sub(binary.len()) {
+            Some(rest) => {
+                room = rest;
+                files.push((path, binary.clone()));
+            }
+            None => builder.diagnostics.add(&UNREADABLE, Diagnostic::NO_OFFSET, &path),
         }
     }
     // An archive ends with blocks of zeros. Without one, it was cut between two files.

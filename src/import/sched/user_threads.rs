@@ -137,7 +137,7 @@ impl UserThreads {
             builder.rank_thread(id, -states.running);
             builder.finished_track(TrackParent::Thread(id), String::new(), Content::States(Box::new(states)), span);
         }
-        builder.schedule.switches = switches;
+        (builder.schedule.switches, builder.schedule.has_user_threads) = (switches, true);
         builder.tally.timed += switches;
     }
 }

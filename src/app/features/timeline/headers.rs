@@ -245,6 +245,13 @@ fn track_header(
         }
         None => (&*track.name, &*track.detail, remark),
     };
+    // One row has no room for a second line.
+    let has_one_line =
+        placed.rows <= 1 && matches!(track.kind, TrackKind::Thread | TrackKind::Samples) && track.subject.is_empty();
+    let (detail, remark) = match remark.as_deref() {
+        Some(remark) if has_one_line => (remark, None),
+        remark => (detail, remark.map(String::from)),
+    };
     let (stem, ending) = name.split_at(name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
     let checkbox = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {

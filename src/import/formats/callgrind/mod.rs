@@ -85,6 +85,7 @@ struct Parser {
     weights: Vec<f64>,
     /// Callgrind ends each part with its totals.
     lacks_totals: bool,
+    has_too_many_events: bool,
     costs: Costs,
 }
 
@@ -178,7 +179,8 @@ impl Parser {
     fn header(&mut self, key: &[u8], value: &[u8], builder: &mut Builder) -> Option<()> {
         match key {
             b"events" => {
-                (builder.metrics.list.len() + words(value).count() <= 2 * MAX_EVENTS).then_some(())?;
+                self.has_too_many_events |= words(value).count().max(builder.metrics.list.len()) > MAX_EVENTS;
+                (!self.has_too_many_events).then_some(())?;
                 let declare = |word| {
                     // Xdebug puts the unit in the name.
                     let name = String::from_utf8_lossy(word);
@@ -241,7 +243,7 @@ impl Reader for Callgrind {
             self.parser.line(line, builder);
             0
         });
-        Ok(())
+        if self.parser.has_too_many_events { Err(ImportError::PastLimit("over 64 kinds of event")) } else { Ok(()) }
     }
 
     fn skip_damage(&mut self, len: u64, _: &mut Builder) -> Result<(), ImportError> {

@@ -82,7 +82,7 @@ pub enum GoEvent {
     Other,
 }
 
-/// How many varints follow the ticks.
+/// How many varints follow the ticks. The codes are those of Go's `internal/trace/tracev2/events.go`.
 fn arg_count(code: u8) -> Option<usize> {
     Some(match code {
         11 | 17 | 18 | 23 | 24 | 27 | 36 => 0,

@@ -18,7 +18,7 @@ use crate::bytes::Bytes;
 
 const MISSING_EVENTS: DiagnosticKind = DiagnosticKind::data_loss(
     "lost-events",
-    "Some events of goroutines are missing, so the states before those that follow are unreliable.",
+    "Some goroutine events are missing, so the states near the gap may be wrong.",
 );
 
 #[derive(Clone, Copy)]

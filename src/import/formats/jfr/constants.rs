@@ -86,7 +86,8 @@ impl Constants {
         let [class, name, is_hidden] = values.fields(method, ["type", "name", "hidden"]);
         let (class, name, kind_name) = (self.class(values, class), values.text(name), values.text(kind));
         // For native code, async-profiler gives the library as the class.
-        let is_java = !matches!(&*kind_name, "C++" | "Kernel") && !class.is_empty() && !class.contains(".so");
+        let is_library = kind_name == "Native" && (class.ends_with(".so") || class.contains(".so."));
+        let is_java = !matches!(&*kind_name, "C++" | "Kernel") && !class.is_empty() && !is_library;
         let (name, file) = match is_java {
             true => {
                 (format!("{class}.{name}"), class.split('$').next().unwrap_or_default().replace('.', "/") + ".java")

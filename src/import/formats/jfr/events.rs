@@ -29,31 +29,40 @@ pub const NAME_ARGS: &[(&str, &str)] = &[
     ("Collection", "cause"),
 ];
 
-/// A metric's name, unit and meaning, and what its calls do.
-struct Measure(&'static str, Unit, &'static str, Operation);
+/// A metric, which is declared when its first event comes.
+struct Measure {
+    name: &'static str,
+    unit: Unit,
+    description: &'static str,
+    operation: Operation,
+}
 
-const ALLOC: Measure = Measure("alloc", Unit::BYTES, "allocated, as estimated from samples", Operation::Other);
-const MALLOC: Measure = Measure("malloc", Unit::BYTES, "native memory allocated", Operation::Other);
-const LOCK: Measure = Measure("lock", Unit::NANOSECONDS, "time waiting to enter a monitor", Operation::Lock);
+const fn measure(name: &'static str, unit: Unit, description: &'static str, operation: Operation) -> Measure {
+    Measure { name, unit, description, operation }
+}
+
+const ALLOC: Measure = measure("alloc", Unit::BYTES, "allocated, as estimated from samples", Operation::Other);
+const MALLOC: Measure = measure("malloc", Unit::BYTES, "native memory allocated", Operation::Other);
+const LOCK: Measure = measure("lock", Unit::NANOSECONDS, "time waiting to enter a monitor", Operation::Lock);
 const PARKED_ON_LOCK: Measure =
-    Measure("park-lock", Unit::NANOSECONDS, "time parked on a java.util.concurrent lock", Operation::Lock);
+    measure("park-lock", Unit::NANOSECONDS, "time parked on a java.util.concurrent lock", Operation::Lock);
 const IDLE: Measure =
-    Measure("wait", Unit::NANOSECONDS, "time in other parks, Object.wait and Thread.sleep", Operation::Other);
-const FILE: Measure = Measure("file", Unit::NANOSECONDS, "time in file I/O", Operation::Io);
-const SOCKET: Measure = Measure("socket", Unit::NANOSECONDS, "time in socket I/O", Operation::Other);
+    measure("wait", Unit::NANOSECONDS, "time in other parks, Object.wait and Thread.sleep", Operation::Other);
+const FILE: Measure = measure("file", Unit::NANOSECONDS, "time in file I/O", Operation::Io);
+const SOCKET: Measure = measure("socket", Unit::NANOSECONDS, "time in socket I/O", Operation::Other);
 const NATIVE: Measure =
-    Measure("native", Unit::Count, "samples in native methods, running or blocked", Operation::Other);
-const WALL_CLOCK: Measure = Measure("wall-clock", Unit::NANOSECONDS, "elapsed, on or off the CPU", Operation::Other);
+    measure("native", Unit::Count, "samples in native methods, running or blocked", Operation::Other);
+const WALL_CLOCK: Measure = measure("wall-clock", Unit::NANOSECONDS, "elapsed, on or off the CPU", Operation::Other);
 
 impl Measure {
     fn place(&self, builder: &mut Builder) -> usize {
-        let &Self(name, unit, description, operation) = self;
+        let &Self { name, unit, description, operation } = self;
         builder.metrics.position(name).unwrap_or_else(|| {
             let place = builder.metrics.declare(name, unit);
             let metric = &mut builder.metrics.list[place];
             (metric.description, metric.operation, metric.is_wall_clock) =
-                (Some(description.into()), operation, name == WALL_CLOCK.0);
-            let has_class = operation == Operation::Lock || name == ALLOC.0;
+                (Some(description.into()), operation, name == WALL_CLOCK.name);
+            let has_class = operation == Operation::Lock || name == ALLOC.name;
             metric.key_args.extend(has_class.then(|| KeyArg { key: "class".into(), title: "class".into() }));
             place
         })
@@ -69,7 +78,7 @@ pub struct Settings {
     event: String,
     interval: Option<i64>,
     wall_interval: Option<i64>,
-    /// Each of these has the same bytes as others that may be recorded with it.
+    /// These replace the TLAB events and ExecutionSample, which would count the same things again.
     has_allocation_samples: bool,
     has_cpu_time_samples: bool,
 }
@@ -209,14 +218,14 @@ impl<'a> Events<'a, '_> {
         let Common { interval, offset, .. } = common;
         args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null() && *value != ""));
         let (args, place) = (self.builder.args.add(args.to_string().as_bytes()), measure.place(self.builder));
-        // A wait that is meant would fill the flame chart of every idle thread.
-        let length = if measure.3 == Operation::Other { 0 } else { interval.duration() };
+        // Deliberate waits, such as sleeps, would fill the flame chart of every idle thread.
+        let length = if measure.operation == Operation::Other { 0 } else { interval.duration() };
         let (thread, stack) = self.sample(common, length, &[(place, interval.duration() as f64)], Some(args));
         self.builder.metadata.arg_stacks.extend((stack != StackId::EMPTY).then_some((args, stack)));
 
-        let category = match measure.3 {
+        let category = match measure.operation {
             Operation::Lock => Category::WAIT,
-            _ if measure.0 == IDLE.0 => Category::IDLE,
+            _ if measure.name == IDLE.name => Category::IDLE,
             _ => Category::IO,
         };
         let frame = self.builder.frame_table.in_category(name, category);

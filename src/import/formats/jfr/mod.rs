@@ -12,8 +12,8 @@ use store::for_each;
 
 use self::{
     constants::PROCESS,
-    events::{Events, NAME_ARGS, Settings},
-    types::{Classes, read_metadata, varint},
+    events::{Events, NAME_ARGS, Settings, short_name},
+    types::{Class, Classes, read_metadata, varint},
     values::{Value, Values},
 };
 use crate::{
@@ -74,6 +74,18 @@ fn records<'a>(chunk: &'a [u8], rest: &mut &'a [u8]) -> impl Iterator<Item = (u6
     })
 }
 
+/// By default the JDK records the environment and the command lines, which often have passwords.
+fn private_text<'a>(values: &Values<'a>, class: &'a Class, event: Value<'a>) -> impl Iterator<Item = &'a [u8]> {
+    let field = match short_name(class) {
+        "InitialEnvironmentVariable" | "InitialSystemProperty" => Some("value"),
+        "SystemProcess" => Some("commandLine"),
+        "ProcessStart" => Some("command"),
+        "JVMInformation" => Some("jvmArguments"),
+        _ => None,
+    };
+    field.and_then(|field| values.raw_text(values.get(event, field))).into_iter()
+}
+
 #[derive(Default)]
 struct Jfr {
     /// From the start of a chunk, which is at `offset` in the file.
@@ -121,7 +133,12 @@ impl Jfr {
             })
         };
         for_each(records(chunk, &mut rest).filter_map(event).filter_map(|(_, event)| event), |(class, event)| {
-            self.settings.note(&values, class, event)
+            self.settings.note(&values, class, event);
+            let places = private_text(&values, class, event).filter_map(|text| {
+                let start = self.offset + chunk.element_offset(text.first()?)? as u64;
+                Some(start..start + text.len() as u64)
+            });
+            builder.metadata.private_text.extend(places);
         });
         let (constants, class_args) = Default::default();
         let mut events = Events { values: &values, settings: &self.settings, clock, builder, constants, class_args };

@@ -132,17 +132,32 @@ impl<'a> Values<'a> {
     }
 
     /// Symbols and the members of enumerations are objects whose first field is their text.
-    pub fn text(&self, mut value: Value<'a>) -> String {
+    fn find_text(&self, mut value: Value<'a>) -> Option<Text<'a>> {
         for _ in 0..MAX_DEPTH {
             value = match self.resolved(value) {
                 Value::Text(Text::Constant(key)) => Value::Constant(self.string_class, key),
-                Value::Text(text) => return text.decode(),
+                Value::Text(text) => return Some(text),
                 Value::Object(class, mut bytes) => {
-                    class.fields.first().and_then(|field| self.field(field, &mut bytes, 1)).unwrap_or_default()
+                    // Anything else could be long, and would be read again at each use.
+                    let is_short =
+                        |field: &&Field| !field.is_array && (field.is_constant || field.encoding != Encoding::Object);
+                    self.field(class.fields.first().filter(is_short)?, &mut bytes, 1)?
                 }
                 _ => break,
             };
         }
-        String::new()
+        None
+    }
+
+    pub fn text(&self, value: Value<'a>) -> String {
+        self.find_text(value).map(Text::decode).unwrap_or_default()
+    }
+
+    /// The bytes of the chunk that encode it.
+    pub fn raw_text(&self, value: Value<'a>) -> Option<&'a [u8]> {
+        match self.find_text(value)? {
+            Text::Utf8(bytes) | Text::Latin1(bytes) | Text::Units(bytes) => Some(bytes),
+            Text::Constant(_) => None,
+        }
     }
 }

@@ -51,6 +51,8 @@ pub struct SampleRecord<'a> {
     pub call_chain: &'a [[u8; 8]],
     pub payload: &'a [u8],
     pub user_stack: Option<(Registers, &'a [u8])>,
+    /// It has a copy of a stack that cannot be unwound.
+    pub has_other_stack: bool,
 }
 
 impl Attribute {
@@ -109,9 +111,13 @@ impl Attribute {
             let place = (mask & ((1 << number) - 1)).count_ones() as usize;
             values.get(place).filter(|_| mask >> number & 1 == 1).map(|&value| u64::from_le_bytes(value))
         };
-        match mask >> 24 {
-            0 => Some(Registers { frame: get(6)?, stack: get(7)?, instruction: get(8)?, link: None }),
-            _ => Some(Registers { frame: get(29)?, link: Some(get(30)?), stack: get(31)?, instruction: get(32)? }),
+        // The highest register tells the processor: R15 of x86-64, or the PC or VG of AArch64.
+        match mask.checked_ilog2()? {
+            8..=23 => Some(Registers { frame: get(6)?, stack: get(7)?, instruction: get(8)?, link: None }),
+            32 | 46 if mask >> 33 & 0x1fff == 0 => {
+                Some(Registers { frame: get(29)?, link: Some(get(30)?), stack: get(31)?, instruction: get(32)? })
+            }
+            _ => None,
         }
     }
 
@@ -152,12 +158,14 @@ impl Attribute {
             words(&mut bytes, len.checked_mul(3 + has_counters)?.checked_add(has_index)?)?;
         }
         const ABI_64: u64 = 2;
-        if bytes.u64()? == ABI_64 {
+        let abi = bytes.u64()?;
+        if abi == ABI_64 {
             let (values, room) = (words(&mut bytes, self.user_registers.count_ones().into())?, bytes.u64()?);
             let memory = bytes.take(room)?;
             let used = if room > 0 { bytes.u64()?.min(room) } else { 0 };
             sample.user_stack = self.registers(values).map(|registers| (registers, &memory[..used as usize]));
         }
+        sample.has_other_stack = abi != 0 && sample.user_stack.is_none();
         Some(sample)
     }
 }

@@ -2,7 +2,7 @@
 
 use model::{Builder, RecordedId};
 
-use super::records::Records;
+use super::{codes::feature, records::Records};
 use crate::bytes::Bytes;
 
 /// Its length comes first, and takes in its padding.
@@ -28,17 +28,19 @@ pub fn read(feature: u64, section: &[u8], records: &mut Records, builder: &mut B
         [] => builder.metadata.facts.push((RecordedId::Nth(0), vec![(title, text)])),
     };
     match feature {
-        1 => records.tracing_data = section.into(),
-        2 => {
+        feature::TRACING_DATA => records.tracing_data = section.into(),
+        feature::BUILD_ID => {
             while !bytes.0.is_empty() {
                 let (_, misc, size) = (bytes.u32()?, bytes.u16()?, bytes.u16()?);
                 read_build_id(misc, bytes.take(size.checked_sub(8)?.into())?, builder)?;
             }
         }
-        4 => fact("Kernel", string(&mut bytes)?),
-        8 => fact("CPU", string(&mut bytes)?),
-        11 => fact("Command", (0..bytes.u32()?).map(|_| string(&mut bytes)).collect::<Option<Vec<_>>>()?.join(" ")),
-        12 => {
+        feature::OSRELEASE => fact("Kernel", string(&mut bytes)?),
+        feature::CPUDESC => fact("CPU", string(&mut bytes)?),
+        feature::CMDLINE => {
+            fact("Command", (0..bytes.u32()?).map(|_| string(&mut bytes)).collect::<Option<Vec<_>>>()?.join(" "))
+        }
+        feature::EVENT_DESC => {
             let (count, attribute_len) = (bytes.u32()?, bytes.u32()?);
             for place in 0..count {
                 let (_, ids, name) = (bytes.take(attribute_len.into())?, bytes.u32()?, string(&mut bytes)?);

@@ -1,6 +1,7 @@
 //! perf.data, as a file or from a pipe, and with `-z`. It is streamed: only the sections around the records are kept.
 
 mod attributes;
+mod codes;
 mod features;
 mod processes;
 mod records;
@@ -12,7 +13,10 @@ use std::ops::Range;
 use model::{Builder, DiagnosticKind};
 use store::repeat;
 
-use self::records::Records;
+use self::{
+    codes::{feature, record},
+    records::{MAX_EVENTS, Records},
+};
 use crate::{
     bytes::Bytes,
     codecs::{Codec, Zstd},
@@ -92,8 +96,8 @@ impl Stream {
             self.is_damaged |= size < 8 || kind == 0 || kind > 255;
             let mut body = bytes.take(u64::from(size).checked_sub(8).filter(|_| !self.is_damaged)?)?;
             match kind {
-                66 => body = bytes.take(Bytes(body).u32().unwrap_or(0).into())?,
-                71 => self.to_skip = Bytes(body).u64().unwrap_or(0),
+                record::HEADER_TRACING_DATA => body = bytes.take(Bytes(body).u32().unwrap_or(0).into())?,
+                record::AUXTRACE => self.to_skip = Bytes(body).u64().unwrap_or(0),
                 _ => {}
             }
             rest = bytes;
@@ -121,12 +125,21 @@ struct PerfData {
     zstd: Zstd,
     unpacked: Stream,
     unpacked_bytes: u64,
+    /// Of the next record that was compressed.
+    unpacked_offset: u64,
     /// Of the next record that is not compressed.
     offset: u64,
     records: Records,
 }
 
 impl PerfData {
+    fn held_bytes(&self) -> usize {
+        [&self.before, &self.after, &self.plain.waiting, &self.compressed, &self.unpacked.waiting]
+            .map(Vec::len)
+            .iter()
+            .sum()
+    }
+
     fn section(&self, range: &Range<u64>) -> Option<&[u8]> {
         let end_of_data = self.layout.as_ref()?.data.end;
         let (bytes, start) =
@@ -137,9 +150,12 @@ impl PerfData {
     fn read_attributes(&mut self, layout: &Layout) -> Option<()> {
         let all = self.section(&layout.attributes)?.to_vec();
         self.has_attributes = true;
+        let mut room = self.before.len() + self.after.len();
         for entry in all.chunks_exact(usize::try_from(layout.attribute_len).ok().filter(|&len| len > 16)?) {
             let (attribute, ids) = entry.split_at(entry.len() - 16);
             let ids = self.section(&section(&mut Bytes(ids))?).unwrap_or_default().to_vec();
+            // Each has ids of its own.
+            room = room.checked_sub(ids.len())?;
             self.records.declare(attribute, &ids)?;
         }
         Some(())
@@ -150,35 +166,41 @@ impl PerfData {
         plain.read(|kind, misc, body| {
             let mut bytes = Bytes(body);
             match kind {
-                64 => {
+                record::HEADER_ATTR => {
                     _ = Bytes(body.get(4..).unwrap_or_default())
                         .u32()
                         .and_then(|len| records.declare(bytes.take(len.into())?, bytes.0))
                 }
-                66 => records.tracing_data = body.into(),
-                67 => _ = features::read_build_id(misc, body, builder),
-                80 => _ = bytes.u64().and_then(|feature| features::read(feature, bytes.0, records, builder)),
-                81 => compressed.extend_from_slice(body),
-                83 => compressed.extend_from_slice(bytes.u64().and_then(|len| bytes.take(len)).unwrap_or_default()),
+                record::HEADER_TRACING_DATA => records.tracing_data = body.into(),
+                record::HEADER_BUILD_ID => _ = features::read_build_id(misc, body, builder),
+                record::HEADER_FEATURE => {
+                    _ = bytes.u64().and_then(|feature| features::read(feature, bytes.0, records, builder))
+                }
+                record::COMPRESSED => compressed.extend_from_slice(body),
+                record::COMPRESSED2 => {
+                    compressed.extend_from_slice(bytes.u64().and_then(|len| bytes.take(len)).unwrap_or_default())
+                }
                 _ => records.add(kind, misc, body, *offset, builder),
             }
             *offset += 8 + body.len() as u64;
         });
 
         let mut rest = &self.compressed[..];
-        while !is_overinflated(self.unpacked_bytes, self.position) {
+        while !is_overinflated(self.unpacked_bytes, self.position) && !self.unpacked.is_damaged {
             let before = self.unpacked.waiting.len();
             let taken = self.zstd.decode(rest, is_last, &mut self.unpacked.waiting);
             if taken == 0 && self.unpacked.waiting.len() == before {
                 break;
             }
             rest = &rest[taken..];
+            self.unpacked_bytes += (self.unpacked.waiting.len() - before) as u64;
             self.unpacked.read(|kind, misc, body| {
-                self.records.add(kind, misc, body, self.unpacked_bytes, builder);
-                self.unpacked_bytes += 8 + body.len() as u64;
+                self.records.add(kind, misc, body, self.unpacked_offset, builder);
+                self.unpacked_offset += 8 + body.len() as u64;
             });
         }
-        self.compressed.drain(..self.compressed.len() - rest.len());
+        let left = if self.unpacked.is_damaged { 0 } else { rest.len() };
+        self.compressed.drain(..self.compressed.len() - left);
     }
 
     fn read_features(&mut self, layout: &Layout, builder: &mut Builder) -> Option<()> {
@@ -216,8 +238,10 @@ impl Reader for PerfData {
         if self.has_attributes {
             self.read_records(false, builder);
         }
-        let held = self.before.len() + self.after.len() + self.plain.waiting.len() + self.compressed.len();
-        if held > MAX_WHOLE { Err(ImportError::TooLarge) } else { Ok(()) }
+        if self.records.attributes.len() > MAX_EVENTS {
+            return Err(ImportError::PastLimit("over 4,096 kinds of event"));
+        }
+        if self.held_bytes() > MAX_WHOLE { Err(ImportError::TooLarge) } else { Ok(()) }
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
@@ -237,8 +261,8 @@ impl Reader for PerfData {
             builder.diagnostics.add(&CUT_SHORT, self.position, "");
         }
         replay::replay(std::mem::take(&mut self.records), builder)?;
-        const IS_FOLDER: u64 = 24;
-        if builder.tally.timed == 0 && layout.features.contains(&IS_FOLDER) {
+
+        if builder.tally.timed == 0 && layout.features.contains(&feature::DIR_FORMAT) {
             return Err(ImportError::Foreign(
                 "part of a recording by perf record --threads",
                 "Join its files with `perf inject -i perf.data -o joined.data`, and open that.",
@@ -252,6 +276,6 @@ impl Reader for PerfData {
     }
 
     fn peak_bytes(&self) -> u64 {
-        self.records.peak_bytes() + 2 * (self.plain.waiting.len() + self.after.len()) as u64
+        self.records.peak_bytes() + 2 * self.held_bytes() as u64
     }
 }

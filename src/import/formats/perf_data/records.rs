@@ -7,7 +7,10 @@ use foldhash::HashMap;
 use model::{Builder, DiagnosticKind, Mapping, StackId, StackSnapshot, Stacks};
 use store::{Ordered, Sorter, record};
 
-use super::attributes::{Attribute, SampleRecord};
+use super::{
+    attributes::{Attribute, SampleRecord},
+    codes::record::{AUXTRACE, COMM, FORK, LOST, LOST_SAMPLES, MMAP, MMAP2, SAMPLE, SWITCH, SWITCH_CPU_WIDE, THROTTLE},
+};
 use crate::{
     bytes::Bytes,
     sched::{MAX_CPUS, codes::LOST_EVENTS},
@@ -19,11 +22,19 @@ const FIRST_MARKER: u64 = -4095i64 as u64;
 /// In a record's header.
 const CPU_MODE: u16 = 7;
 const KERNEL_MODE: u16 = 1;
-const MAX_EVENTS: usize = 4096;
+pub const MAX_EVENTS: usize = 4096;
 
 const BAD_RECORD: DiagnosticKind = DiagnosticKind::warning(
     "bad-record",
     "Records that are damaged, or of an event that the file does not describe, were skipped.",
+);
+const THROTTLED: DiagnosticKind = DiagnosticKind::info(
+    "throttled",
+    "The kernel paused the sampling at times, so some samples are missing. Record at a lower frequency.",
+);
+const OTHER_STACKS: DiagnosticKind = DiagnosticKind::warning(
+    "other-stacks",
+    "Stacks are unwound only for 64-bit x86 and Arm programs, so these samples lack their callers. Open the output of perf script.",
 );
 const OTHER_RECORDS: DiagnosticKind = DiagnosticKind::info("other-records", "Some kinds of record were skipped.");
 
@@ -87,7 +98,7 @@ fn time_of(time: Option<u64>) -> Option<i64> {
 
 impl Records {
     pub fn declare(&mut self, attribute: &[u8], ids: &[u8]) -> Option<()> {
-        let place = Some(self.attributes.len()).filter(|&place| place < MAX_EVENTS)?;
+        let place = Some(self.attributes.len()).filter(|&place| place <= MAX_EVENTS)?;
         self.attributes.push(Attribute::read(attribute)?);
         self.events.extend(ids.as_chunks().0.iter().map(|&id| (u64::from_le_bytes(id), place as u32)));
         Some(())
@@ -118,10 +129,13 @@ impl Records {
         addresses.into_iter().rfold(StackId::EMPTY, |caller, address| self.stacks.push(caller, address))
     }
 
-    fn sample(&mut self, misc: u16, body: &[u8], offset: u64) -> Option<()> {
+    fn sample(&mut self, misc: u16, body: &[u8], offset: u64, builder: &mut Builder) -> Option<()> {
         let event = self.event_of(body, true)?;
         let attribute = &self.attributes[event as usize];
         let sample = attribute.sample(body)?;
+        if sample.has_other_stack {
+            builder.diagnostics.add(&OTHER_STACKS, offset, "");
+        }
         let payload = if attribute.tracepoint.is_some() { sample.payload } else { &[] };
         let staged = StagedSample {
             time: time_of(sample.time)?,
@@ -138,7 +152,7 @@ impl Records {
         };
         self.payloads.extend_from_slice(payload);
         if let Some((registers, memory)) = sample.user_stack {
-            // With the frame that stands for its callers.
+            // 400 bytes are for its placeholder frame.
             self.kept_bytes += 400 + self.snapshots.push_mut(StackSnapshot::new(registers, memory)).bytes();
         }
         self.samples.push(staged);
@@ -183,25 +197,29 @@ impl Records {
     fn read(&mut self, kind: u32, misc: u16, body: &[u8], offset: u64, builder: &mut Builder) -> Option<()> {
         let mut bytes = Bytes(body);
         let change = match kind {
-            9 => return self.sample(misc, body, offset),
-            1 | 10 => Self::mapping(misc, body, kind == 10, builder)?,
-            3 => Some(Change::Name {
+            SAMPLE => return self.sample(misc, body, offset, builder),
+            MMAP | MMAP2 => Self::mapping(misc, body, kind == MMAP2, builder)?,
+            COMM => Some(Change::Name {
                 pid: bytes.u32()?,
                 tid: bytes.u32()?,
                 name: bytes.c_string().into(),
                 is_exec: misc & 1 << 13 != 0,
             }),
-            7 => {
+            FORK => {
                 let [pid, parent_pid, tid, parent_tid] = [(); 4].map(|()| bytes.u32());
                 Some(Change::Fork { parent: [parent_pid?, parent_tid?], child: [pid?, tid?] })
             }
-            2 | 13 => {
-                let lost = bytes.take(if kind == 2 { 8 } else { 0 }).and_then(|_| bytes.u64())?;
+            THROTTLE => {
+                builder.diagnostics.add(&THROTTLED, offset, "");
+                None
+            }
+            LOST | LOST_SAMPLES => {
+                let lost = bytes.take(if kind == LOST { 8 } else { 0 }).and_then(|_| bytes.u64())?;
                 (lost > 0).then(|| builder.diagnostics.add(&LOST_EVENTS, offset, ""));
                 None
             }
-            14 | 15 | 71 => {
-                let name = if kind == 71 {
+            SWITCH | SWITCH_CPU_WIDE | AUXTRACE => {
+                let name = if kind == AUXTRACE {
                     "a processor trace, such as Intel PT"
                 } else {
                     "--switch-events; record sched:sched_switch"

@@ -9,6 +9,9 @@ const MAX_TEXT_LEN: usize = 2000;
 /// In a type's code: later values may refer to this one.
 const IS_REFERRED_TO: u8 = 0x80;
 
+/// How many lists are nested in one. References could make a chain that is too long to drop.
+type Depth = u8;
+
 #[derive(Clone, Default)]
 pub enum Value<'a> {
     /// It also ends a dict.
@@ -17,12 +20,18 @@ pub enum Value<'a> {
     Number(f64),
     Text(&'a [u8]),
     /// A dict's keys and values alternate.
-    List(Rc<[Value<'a>]>),
+    List(Rc<[Value<'a>]>, Depth),
 }
 
 impl<'a> Value<'a> {
+    fn list(items: Rc<[Self]>) -> Option<Self> {
+        let depth =
+            items.iter().map(|item| if let Self::List(_, depth) = item { depth + 1 } else { 0 }).max().unwrap_or(0);
+        (depth < MAX_DEPTH).then_some(Self::List(items, depth))
+    }
+
     pub fn items(&self) -> &[Value<'a>] {
-        if let Self::List(items) = self { items } else { &[] }
+        if let Self::List(items, _) = self { items } else { &[] }
     }
 }
 
@@ -67,10 +76,10 @@ impl<'a> Unmarshaller<'a> {
                 let text = self.bytes.take(len.into())?;
                 Value::Text(&text[..text.len().min(MAX_TEXT_LEN)])
             }
-            b')' | b'(' | b'[' => Value::List((0..len).map(|_| self.value(depth + 1)).collect::<Option<_>>()?),
+            b')' | b'(' | b'[' => Value::list((0..len).map(|_| self.value(depth + 1)).collect::<Option<_>>()?)?,
             b'{' => {
                 let items = std::iter::repeat_with(|| self.value(depth + 1));
-                Value::List(items.take_while(|item| !matches!(item, Some(Value::Null))).collect::<Option<_>>()?)
+                Value::list(items.take_while(|item| !matches!(item, Some(Value::Null))).collect::<Option<_>>()?)?
             }
             b'r' => self.references.get(len as usize)?.clone(),
             b'R' => self.interned.get(len as usize)?.clone(),

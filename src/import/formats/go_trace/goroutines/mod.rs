@@ -1,12 +1,10 @@
-//! Follows each goroutine through its states, and reports its regions, the program's tasks and the runtime's collections.
+//! Follows each goroutine through its states.
 
-use api::trace::{CauseKind, Interval, MAX_TIME, Metric, Operation, ThreadState, Unit};
+mod annotations;
+
+use api::trace::{CauseKind, Interval, MAX_TIME, Metric, ThreadState, Unit};
 use foldhash::HashMap;
-use model::{
-    AsyncId, BeginEnd, Builder, Category, Event, FrameId, InstantScope, RecordedId, SampleInput, StackId, StringId,
-    ThreadId,
-};
-use serde_json::json;
+use model::{Builder, Event, FrameId, RecordedId, SampleInput, StackId, StringId, ThreadId};
 use store::InOrder;
 
 use super::{
@@ -15,15 +13,13 @@ use super::{
     order::{self, Consumer, Timed},
     tracks::{Tracks, shared_thread},
 };
-use crate::{collector, sched::user_threads::WokenBy};
+use crate::sched::user_threads::WokenBy;
 
 const RUNTIME: RecordedId = RecordedId::Nth(0);
 /// The rate of Go's CPU profiler, which the trace does not state.
 const SAMPLE_PERIOD: i64 = 10_000_000;
 /// That of Linux and macOS, for a trace that ends before it gives its own.
 const USUAL_TICKS_PER_SECOND: u64 = 15_625_000;
-/// Of a goroutine's regions.
-const MAX_OPEN: usize = 1000;
 
 struct Goroutine {
     function: StringId,
@@ -32,8 +28,7 @@ struct Goroutine {
     /// What it waits for, if that is no other goroutine.
     awaits: Option<(CauseKind, &'static str)>,
     stack: StackId,
-    /// None if it was in its state before the trace began.
-    since: Option<i64>,
+    since: i64,
     /// The generation and the sequence number of its last event that has one.
     sequence: (u64, u64),
     open_regions: Vec<Event>,
@@ -166,7 +161,16 @@ impl Goroutines {
         let sequence = (self.generation, 0);
         self.alive.insert(
             id,
-            Goroutine { function, track, state, awaits: None, stack, since, sequence, open_regions: Vec::new() },
+            Goroutine {
+                function,
+                track,
+                state,
+                awaits: None,
+                stack,
+                since: since.unwrap_or(0),
+                sequence,
+                open_regions: Vec::new(),
+            },
         );
     }
 
@@ -180,12 +184,11 @@ impl Goroutines {
     ) -> Option<&mut Goroutine> {
         let own = self.alive.get_mut(&id)?;
         let stack = stack.unwrap_or(own.stack);
-        match (own.track, own.since) {
-            (Some(track), _) => self.tracks.threads.enter(track, state, self.now, stack, builder),
-            (None, Some(since)) => self.tracks.add_untracked(own.function, own.state, own.stack, self.now - since),
-            (None, None) => {}
+        match own.track {
+            Some(track) => self.tracks.threads.enter(track, state, self.now, stack, builder),
+            None => self.tracks.add_untracked(own.function, own.state, own.stack, self.now - own.since),
         }
-        (own.state, own.stack, own.since, own.awaits) = (state, stack, Some(self.now), None);
+        (own.state, own.stack, own.since, own.awaits) = (state, stack, self.now, None);
         Some(own)
     }
 
@@ -221,23 +224,9 @@ impl Goroutines {
         if let Some(track) = track {
             self.tracks.threads.end(track, self.now, builder);
             self.tracks.release(track);
-        } else if let Some(since) = since {
+        } else {
             self.tracks.add_untracked(function, state, stack, self.now - since);
         }
-    }
-
-    fn region(&mut self, id: u64, event: Event, is_begin: bool, builder: &mut Builder) -> Option<()> {
-        let open = &mut self.alive.get_mut(&id)?.open_regions;
-        if is_begin && open.len() < MAX_OPEN {
-            open.push(event);
-        } else if let Some(place) = open.iter().rposition(|region| region.frame == event.frame && !is_begin) {
-            self.close_regions(id, place, Some(self.now), builder);
-        } else {
-            // The builder pairs these, and reports an end whose begin came before the trace.
-            let thread = self.thread(id, builder);
-            builder.edge(thread, event, if is_begin { BeginEnd::Begin } else { BeginEnd::End }, None);
-        }
-        Some(())
     }
 
     fn schedule(
@@ -337,86 +326,6 @@ impl Goroutines {
         Some(())
     }
 
-    fn annotate(
-        &mut self,
-        Timed { event, offset, .. }: Timed,
-        current: Option<u64>,
-        builder: &mut Builder,
-    ) -> Option<()> {
-        let time = self.now;
-        let at = |frame, args| Event { time, frame, args, offset };
-        let named = |name, category, builder: &mut Builder| {
-            let category = builder.frame_table.intern_string(category);
-            builder.frame_table.intern(self.tables.string(name), category, None)
-        };
-        match event {
-            GoEvent::Region { name, stack, is_begin } => {
-                let frame = named(name, "region", builder);
-                self.stack_of(current, stack, builder);
-                self.region(current?, at(frame, None), is_begin, builder)?
-            }
-            GoEvent::AssistBegin | GoEvent::AssistEnd => {
-                let frame = builder.frame_table.in_category("GC mark assist", Category::RUNTIME_GC);
-                builder.frame_table.set_operation(frame, Operation::Collector);
-                self.region(current?, at(frame, None), matches!(event, GoEvent::AssistBegin), builder)?
-            }
-            GoEvent::TaskBegin { task: id, name } => {
-                let (frame, process) = (named(name, "task", builder), builder.process(RUNTIME));
-                self.tasks.insert(id, frame);
-                builder.async_edge(AsyncId { id, process }, at(frame, None), BeginEnd::Begin);
-            }
-            GoEvent::TaskEnd { task: id } => {
-                let (frame, process) = (self.tasks.remove(&id)?, builder.process(RUNTIME));
-                builder.async_edge(AsyncId { id, process }, at(frame, None), BeginEnd::End);
-            }
-            GoEvent::Log { key, text } => {
-                let args = json!({"message": builder.frame_table.text(self.tables.string(text))}).to_string();
-                let frame = match self.tables.string(key) {
-                    StringId::EMPTY => builder.frame_table.named("log", "log", None),
-                    _ => named(key, "log", builder),
-                };
-                let (args, thread) = (builder.args.add(args.as_bytes()), self.thread(current?, builder));
-                builder.instant(InstantScope::Thread(thread), at(frame, Some(args)));
-            }
-            GoEvent::Heap { bytes, is_goal } => {
-                let (process, name) = (
-                    builder.process(RUNTIME),
-                    builder.frame_table.intern_string(if is_goal {
-                        "Heap limit of the next collection"
-                    } else {
-                        "Heap allocated"
-                    }),
-                );
-                let counter = builder.counter(process, name);
-                builder.reading(counter, time, bytes as f64, offset);
-            }
-            GoEvent::CollectionBegin => _ = self.collection.get_or_insert(time),
-            GoEvent::CollectionEnd => collector::report(
-                RUNTIME,
-                Operation::Collector,
-                Interval { start: self.collection.take()?, end: time },
-                None,
-                offset,
-                builder,
-            ),
-            GoEvent::PauseBegin { reason } => self.pause = Some((time, self.tables.string(reason))),
-            GoEvent::PauseEnd => {
-                let (start, reason) = self.pause.take()?;
-                let args = builder.args.add(json!({"reason": builder.frame_table.text(reason)}).to_string().as_bytes());
-                collector::report(
-                    RUNTIME,
-                    Operation::Pause,
-                    Interval { start, end: time },
-                    Some(args),
-                    offset,
-                    builder,
-                );
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
     pub fn peak_bytes(&self) -> u64 {
         self.tracks.threads.peak_bytes() + 300 * self.alive.len() as u64
     }
@@ -424,6 +333,9 @@ impl Goroutines {
     pub fn finish(mut self, builder: &mut Builder) {
         let with_regions = self.alive.iter().filter(|(_, own)| !own.open_regions.is_empty()).map(|(&id, _)| id);
         with_regions.in_order_by(Ord::cmp).for_each(|id| self.close_regions(id, 0, None, builder));
+        for own in self.alive.values().filter(|own| own.track.is_none()) {
+            self.tracks.add_untracked(own.function, own.state, own.stack, self.now - own.since);
+        }
         let metrics = &mut builder.metrics;
         (metrics.preferred, metrics.is_main) = (metrics.position(Metric::CPU).unwrap_or(0), true);
         self.tracks.finish(Interval { start: 0, end: self.now }, builder);
