@@ -86,7 +86,12 @@ impl RecordedCalls {
                 }
                 sums
             };
-            let is_of_lines = is_by_line && graph.has_lines;
+            let (is_of_lines, is_source_listing) =
+                (is_by_line && graph.has_lines, call_tree.keys.of_frames == Some(OfFrames::Place));
+            let line_of = |frame| {
+                let location = file.frame_table.location(frame);
+                (location.file, location.declared_at)
+            };
             let first_lines: HashMap<_, _> = file
                 .stacks
                 .steps_from(0)
@@ -103,7 +108,8 @@ impl RecordedCalls {
                 add(calls.entry([key(*site), key(*callee)]).or_insert_with(zeros), &sums(*count, weights));
                 let is_recursive = file.frame_table.function_of(*site) == *callee;
                 // A line has its calls. A row that has two functions must not have the calls between them twice.
-                let sign = if is_of_lines { 1.0 } else { -f64::from(key(*site) == key(*callee)) };
+                let is_one_row = key(*site) == key(*callee) || is_source_listing && line_of(*site) == line_of(*callee);
+                let sign = if is_of_lines { 1.0 } else { -f64::from(is_one_row) };
                 if !is_recursive && sign != 0.0 {
                     let weights: Vec<_> = weights.iter().map(|weight| sign * weight).collect();
                     add(totals.entry(key(*site)).or_insert_with(zeros), &sums(0.0, &weights));

@@ -59,7 +59,7 @@ pub struct SymbolCode {
     wanted: fn(&TraceFile, &[String]) -> Vec<usize>,
     add: fn(&mut TraceFile, &[NamedFile], SymbolOptions),
     used_paths: fn(&TraceFile) -> Vec<String>,
-    refusal: fn(&TraceFile) -> Option<String>,
+    refusal: fn(&TraceFile, &str) -> Option<String>,
 }
 
 impl SymbolCode {
@@ -104,7 +104,7 @@ pub(crate) async fn attach<H: Host>(host: &H, batch: &mut Batch, others: Vec<(In
         unused.push((meta, error));
     }
 
-    let (mut refusal, mut used) = (None, foldhash::HashSet::default());
+    let mut used = foldhash::HashSet::default();
     for (code, (side, mut offered)) in sides.into_iter().filter_map(|side| Some((code?, side))) {
         let is_own = |(info, _): &&mut (FileInfo, TraceFile)| info.settings.side == side;
         // Binaries name further source files, so there are two rounds.
@@ -119,18 +119,19 @@ pub(crate) async fn attach<H: Host>(host: &H, batch: &mut Batch, others: Vec<(In
             let own =
                 unused.iter().enumerate().filter(|(_, (meta, _))| meta.side == side && paths.contains(&meta.name));
             own.for_each(|(place, (meta, _))| _ = (used.insert(place), info.program_inputs.push(meta.input)));
-            refusal = refusal.or((code.refusal)(file));
         }
     }
     for (_, (meta, error)) in unused.into_iter().enumerate().filter(|(place, _)| !used.contains(place)) {
         let is_program_file =
             matches!(error, ImportError::LoneBinary | ImportError::LoneSymbols(_)) || is_source_file(&meta.name);
-        let is_named = |message: &&String| message.contains(base_name(&meta.name));
-        let reason = warning
-            .as_ref()
-            .filter(|message| code.is_none() || is_named(message))
-            .or(refusal.as_ref().filter(is_named));
-        if is_program_file && (reason.is_some() || !meta.name.contains('/')) && batch.files_mut().next().is_some() {
+        let refusal = code.and_then(|code| batch.files_mut().find_map(|(_, file)| (code.refusal)(file, &meta.name)));
+        let reason = warning.as_ref().filter(|message| code.is_none() || message.contains(base_name(&meta.name)));
+        if let Some(refusal) = refusal {
+            batch.warn(&meta, refusal);
+        } else if is_program_file
+            && (reason.is_some() || !meta.name.contains('/'))
+            && batch.files_mut().next().is_some()
+        {
             batch.refuse(&meta, reason.map_or("It fits no code in the trace.", String::as_str));
         } else {
             batch.add(&meta, Err(error));

@@ -47,8 +47,12 @@ pub async fn update_trace<H: Host>(
             .flat_map(|(_, file)| program_files::used_paths(file))
             .filter(|path| new.contains(path))
             .count() as u32;
-        let refusal =
-            || trace.files().find_map(|(_, file)| symbols::refusal(file)).filter(|_| taken == 0 && !new.is_empty());
+        let refusal = || {
+            trace
+                .files()
+                .find_map(|(_, file)| new.iter().find_map(|path| symbols::refusal(file, path)))
+                .filter(|_| taken == 0)
+        };
         let warning = warning.or_else(refusal);
         UpdatedTrace { trace_info: trace_info(trace), taken, warning }
     };

@@ -12,7 +12,7 @@ use api::{
     trace::{CauseKind, EventId, Interval, Metric, Operation, ThreadState, TrackId, TrackRole, Unit},
 };
 use foldhash::HashMap;
-use model::{ArgsReader, FrameId, Samples, StackId, ThreadStateSpan, ThreadStates, TraceFile};
+use model::{ArgsId, ArgsReader, FrameId, Samples, StackId, ThreadStateSpan, ThreadStates, TraceFile};
 use store::YieldBudget;
 
 use super::{
@@ -284,22 +284,40 @@ impl<'a> Finder<'a, '_> {
         self.budget = budget;
     }
 
-    /// The thread that a wait's args name, and the function in which it was last sampled during the wait.
-    fn stated_holder(&mut self, waiter: TrackId, args: &[u8], wait: Interval) -> Option<(TrackId, Option<&'a str>)> {
-        let (run, name) =
-            (self.run, json::Value { token: args, ..json::Value::default() }.get(Metric::HOLDER_ARG).text());
+    /// The thread that a wait's args name, and the function in which it was last seen during the wait. That thread may
+    /// have spent most of the wait in the same queue, and then its own holder is the one.
+    fn stated_holder(
+        &mut self,
+        waiter: TrackId,
+        mut args: ArgsId,
+        wait: Interval,
+        reader: &mut ArgsReader,
+    ) -> Option<(TrackId, Option<&'a str>)> {
+        let run = self.run;
         let by_name = self.sampled_threads.get_or_insert_with(|| {
             let tracks =
                 run.tracks().filter_map(|(id, _, track)| Some(((id.file, &*track.name), (id, track.samples()?))));
             tracks.collect()
         });
-        let (holder, samples) = *by_name.get(&(waiter.file, &*name)).filter(|_| !name.is_empty())?;
-        let last = samples.list.get(samples.list.partition_point(0, |sample| sample.time < wait.end).wrapping_sub(1));
-        Some((
-            holder,
-            last.filter(|sample| sample.time >= wait.start && sample.args.is_none())
-                .and_then(|sample| self.call_of(waiter.file, sample.stack).caller),
-        ))
+        let (mut found, mut end) = (None, wait.end);
+        for _ in 0..MAX_DEPTH {
+            let name =
+                json::Value { token: reader.json(args), ..json::Value::default() }.get(Metric::HOLDER_ARG).text();
+            let Some(&(holder, samples)) = by_name.get(&(waiter.file, &*name)).filter(|_| !name.is_empty()) else {
+                break;
+            };
+            let last = samples.list.get(samples.list.partition_point(0, |sample| sample.time < end).wrapping_sub(1));
+            found = Some((holder, last.filter(|sample| sample.time >= wait.start || sample.args.is_some())));
+            let queued = last.and_then(|sample| Some((sample.args?, sample.time + sample.duration, sample.duration)));
+            match queued
+                .filter(|&(_, until, length)| length > 0 && until <= end && until - wait.start > wait.duration() / 2)
+            {
+                Some((own, until, _)) => (args, end) = (own, until),
+                None => break,
+            }
+        }
+        let (holder, last) = found?;
+        Some((holder, last.and_then(|sample| self.call_of(waiter.file, sample.stack).caller)))
     }
 
     async fn add_samples(&mut self, track: TrackId, file: &'a TraceFile, samples: &Samples) {
@@ -332,7 +350,7 @@ impl<'a> Finder<'a, '_> {
                     let holder = sample
                         .args
                         .filter(|_| call.operation == Operation::Lock)
-                        .and_then(|args| self.stated_holder(track, reader.json(args), interval));
+                        .and_then(|args| self.stated_holder(track, args, interval, &mut reader));
                     if let Some((site, holder)) =
                         self.add(call, wait, time, !are_calls && !is_wait(&sample)).zip(holder)
                     {

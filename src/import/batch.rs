@@ -2,9 +2,9 @@
 
 use api::{
     protocol::InputMeta,
-    trace::{Diagnostic, FileInfo, base_name},
+    trace::{Diagnostic, FileInfo, FileStatus, Metric, base_name},
 };
-use model::{DiagnosticKind, Diagnostics, TraceFile, describe_file};
+use model::{DiagnosticKind, Diagnostics, TraceFile, Track, describe_file};
 
 use crate::{
     error::ImportError,
@@ -14,6 +14,11 @@ use crate::{
 
 const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
 const NOT_A_TRACE: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
+
+const SAME_SAMPLES: DiagnosticKind = DiagnosticKind::info(
+    "same-samples",
+    "Profiles that have the same samples as a trace beside them are switched off, so that those count once. Files can switch them on.",
+);
 
 const MAX_FILES: usize = 20_000;
 /// An archive in a folder or in another archive is opened, but none below that.
@@ -128,6 +133,31 @@ impl Batch {
             info.companions.push((meta.input, meta.name.clone()));
             self.diagnostics.merge_file(&meta.name, &types.diagnostics);
         }
+    }
+
+    /// One run can leave a trace and a profile of the same samples, as Go's tests do. To be called once all files have
+    /// been added.
+    pub fn disable_repeated_samples(&mut self) {
+        let total = |file: &TraceFile| Some(file.metrics.list[file.metrics.position(Metric::SAMPLES)?].total);
+        let is_timed = |file: &TraceFile| file.tracks.iter().filter_map(Track::samples).any(|samples| samples.is_timed);
+        let traces = self.files.iter().filter(|(_, file)| is_timed(file));
+        let counts: Vec<_> =
+            traces.filter_map(|(info, file)| Some((info.initial_side, total(file)?))).take(100).collect();
+        for (info, file) in self.files.iter_mut().filter(|(_, file)| !is_timed(file)) {
+            // The two recordings start and end a moment apart.
+            let is_same = |own: f64| {
+                counts.iter().any(|&(side, count)| side == info.initial_side && (count - own).abs() <= 0.03 * own)
+            };
+            if total(file).is_some_and(is_same) {
+                info.settings.status = FileStatus::Off;
+                self.diagnostics.add(&SAME_SAMPLES, Diagnostic::NO_OFFSET, &info.name);
+            }
+        }
+    }
+
+    /// For a file whose refusal is in another's diagnostics.
+    pub fn warn(&mut self, input_meta: &InputMeta, reason: String) {
+        self.failures.push((input_meta.name.clone(), reason));
     }
 
     /// What to tell the user at once, if some files could not be opened.

@@ -107,6 +107,10 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
+            starts(&[b"v8-version,"]),
+            ImportError::OtherFile("a V8 log", "Read it with `node --prof-process`, or record with `node --cpu-prof`."),
+        ),
+        (
             starts(&[b"<?xml"]) && contains(head, "<trace-query-result"),
             Foreign(
                 "an Instruments export",

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use api::trace::{Diagnostic, KERNEL_SYMBOLS, base_name, is_source_file};
+use api::trace::{KERNEL_SYMBOLS, base_name, is_source_file};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use model::{ProgramFile, StringId, TraceFile, as_path, common_suffix_len};
@@ -93,11 +93,12 @@ fn required(source: &TraceFile, is_for_reading: bool) -> Vec<RequiredFile> {
 }
 
 /// Why files that have the right name were not used, if any were not.
-pub fn refusal(file: &TraceFile) -> Option<String> {
-    file.diagnostics
-        .iter()
-        .find(|diagnostic| [REFUSED.kind, WRONG_MAP.kind].contains(&&*diagnostic.kind))
-        .map(Diagnostic::message)
+pub fn refusal(file: &TraceFile, path: &str) -> Option<String> {
+    let mut refusals =
+        file.diagnostics.iter().filter(|diagnostic| [REFUSED.kind, WRONG_MAP.kind].contains(&&*diagnostic.kind));
+    refusals
+        .find(|diagnostic| diagnostic.examples.iter().any(|name| name == base_name(path)))
+        .map(|diagnostic| diagnostic.text.clone())
 }
 
 /// Debuggers and `perf archive` keep files under their build ids: .build-id/ab/cdef.debug, or abcdef/elf.

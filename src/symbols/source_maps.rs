@@ -24,7 +24,10 @@ pub const WRONG_MAP: DiagnosticKind = DiagnosticKind::warning(
 const MIN_FIT: f64 = 0.75;
 const MAX_MINIFIED_LEN: u32 = 2;
 const MAX_CLASS_LINES: usize = 500;
-const KEYWORDS: [&str; 9] = ["function", "async", "const", "let", "var", "export", "return", "static", "get"];
+const KEYWORDS: [&str; 18] = [
+    "function", "async", "const", "let", "var", "export", "return", "static", "get", "for", "if", "while", "switch",
+    "this", "new", "typeof", "await", "class",
+];
 /// For a map whose name does not say that it is the script's.
 const MIN_FUNCTIONS_OF_UNNAMED: usize = 3;
 /// What may lie between a function's name and its position, as a minifier and as a compiler write it.
@@ -105,6 +108,10 @@ impl<'a> Map<'a> {
         token.get_name_id().and_then(|id| self.contents.get_name(id)).or_else(|| Some(self.word_at(token)?.0))
     }
 
+    fn has_text(&self, token: &Token) -> bool {
+        token.get_source_id().and_then(|id| self.lines.get(id as usize)).is_some_and(|lines| !lines.is_empty())
+    }
+
     /// Most names in a script are operands. A function's position is after one of those only if the map is wrong.
     fn is_operand(&self, token: &Token) -> bool {
         self.word_at(token).is_some_and(|(_, rest)| {
@@ -124,8 +131,9 @@ impl<'a> Map<'a> {
                 && !self.is_operand(token)
         };
         let mut candidates = before.take_while_inclusive(|token| token.get_name_id().is_none()).filter(is_at_name);
-        let found = candidates
-            .find_map(|token| Some((token, self.name_at(token).or((len > MAX_MINIFIED_LEN).then_some(name))?)));
+        let found = candidates.find_map(|token| {
+            Some((token, self.name_at(token).or((len > MAX_MINIFIED_LEN && !self.has_text(token)).then_some(name))?))
+        });
         found.map(|(token, name)| self.class_around(token).filter(|_| name == "constructor").unwrap_or(name))
     }
 
@@ -156,7 +164,7 @@ impl<'a> Map<'a> {
 
     fn original(&self, name: &str, location: CodeLocation, shift: u32) -> Option<Original> {
         let at = position(location).map(|(line, column)| (line, column.saturating_add(shift)))?;
-        let start = self.covering(at).or(self.on_line(at.0).first())?;
+        let start = self.covering(at)?;
         let named = self
             .original_name(name, at)
             .or_else(|| self.original_name("constructor", at).filter(|&found| found != "constructor"))

@@ -22,7 +22,7 @@ const MISSING: DiagnosticKind = DiagnosticKind::info(
     "Functions have no names in binaries that did not come with the profile. Drop those on the viewer.",
 );
 pub const WRONG: DiagnosticKind = DiagnosticKind::warning(
-    "wrong-binary",
+    Diagnostic::WRONG_BINARY,
     "Some binaries do not contain the profiled code, so they are from another build. Their names and lines are unreliable.",
 );
 pub const REFUSED: DiagnosticKind = DiagnosticKind::warning(

@@ -5,7 +5,8 @@ use crate::support::try_open;
 #[test]
 fn each_is_named_with_a_way_to_convert_it() {
     let zone: Vec<_> = "@tzres.dll,-212".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [(&[u8], [&str; 2]); 9] = [
+    let files: [(&[u8], [&str; 2]); 10] = [
+        (b"v8-version,11,3,244\n", ["V8 log", "--cpu-prof"]),
         (b"go 1.21 trace\0\0\0", ["Go 1.21", "go tool trace"]),
         (b"Nettrace\x14\0\0\0", [".NET", "dotnet-trace convert"]),
         (b"JAVA PROFILE 1.0.2\0", ["heap dump", "JFR"]),

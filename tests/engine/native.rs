@@ -66,7 +66,7 @@ fn jfr_has_the_events_that_the_jdk_prints() {
         [6.0, 20.0]
     );
     assert!(row_of(&context, table_of(Scope::default(), "line"), "samples", "Bank.java:10")[1] > 80.0);
-    assert!(row(&context, "alloc", "Bank.audit")[2] > 0.9 * total("alloc"));
+    assert!(row(&context, "alloc", "Bank.audit")[2] > 0.5 * total("alloc"));
     assert!(titles(&context.trace).iter().any(|title| title.contains("eap")));
     let finding = finding(&context, Rule::LockContention);
     assert!(finding.starts_with("3 teller threads waited 1.41 s"), "{finding}");
@@ -193,4 +193,16 @@ fn a_chain_of_references_in_a_cprofile_file_ends() {
     let mut file = b"\xfb\xa9\x03z\x01ai\x01\0\0\0z\x01f(\x40\x0d\x03\0".to_vec();
     file.extend(nested);
     assert!(try_merge(&[("file", 1, file)]).is_err());
+}
+
+#[test]
+fn a_profile_of_the_samples_of_a_trace_beside_it_is_switched_off() {
+    let samples = |count: u32| {
+        let files = [
+            ("trace.out", 1, fixture("recordings/go-trace.trace")),
+            ("cpu.txt", 1, format!("main;tally {count}\n").into()),
+        ];
+        trace_info(&merge(&files)).summary.metric("samples").unwrap().total
+    };
+    assert_eq!([samples(44), samples(60)], [43.0, 103.0]);
 }

@@ -40,7 +40,7 @@ fn the_map_of_another_build_is_refused() {
     let (map, mut rng) = (fixture("native/new-app.js.map"), fastrand::Rng::with_seed(1));
     let is_refused = |_: &usize| {
         let profile = minified(&["a", "b", "c"].map(|name| (name, rng.u32(..400), 5)));
-        diagnostics(&merge(&[("app.cpuprofile", 1, &profile), ("app.js.map", 1, &map)])) == ["wrong-map×1"]
+        diagnostics(&merge(&[("app.cpuprofile", 1, &profile), ("app.js.map", 1, &map)])) == ["wrong-source-map×1"]
     };
     assert_eq!((0..100).filter(is_refused).count(), 100);
 }

@@ -1,6 +1,6 @@
 //! Places the boxes of a call graph in layers, and routes its arrows.
 
-use api::call_graph::CallGraphLayout;
+use api::{call_graph::CallGraphLayout, query::RowKey};
 use dagre::{
     EdgeLabel, LayoutOptions, NodeLabel, RankDir,
     graph::{Graph, GraphOptions},
@@ -13,8 +13,10 @@ const MIN_BOX_WIDTH: f64 = 170.0;
 const BOX_HEIGHT: f64 = 40.0;
 const MARGIN: f64 = 12.0;
 
-/// The end of a qualified name says the most.
-pub fn label(name: &str) -> String {
+/// The end of a qualified name says the most. One such as `<listcomp>` needs its place.
+pub fn label(RowKey { name, detail, .. }: &RowKey) -> String {
+    let is_generic = name.starts_with(['<', '(']) && !name.contains(' ');
+    let name = &*if is_generic { format!("{name} {detail}").trim_end().to_owned() } else { name.clone() };
     let name =
         Some(symbols::short(name)).filter(|short| name.len() > MAX_LABEL_LEN && !short.is_empty()).unwrap_or(name);
     match name.char_indices().nth_back(MAX_LABEL_LEN - 1) {
@@ -35,7 +37,7 @@ pub fn place(mut layout: CallGraphLayout) -> CallGraphLayout {
     for arrow in &layout.arrows {
         // Heavy arrows are kept short and straight.
         let weight = 1 + (10.0 * arrow.weight / layout.whole).clamp(0.0, 10.0) as i32;
-        let label = EdgeLabel { width: 56.0, height: 12.0, label_offset: 6.0, weight, ..EdgeLabel::default() };
+        let label = EdgeLabel { width: 56.0, height: 12.0, label_offset: 9.0, weight, ..EdgeLabel::default() };
         graph.set_edge(arrow.caller.to_string(), arrow.callee.to_string(), Some(label), None);
     }
     let options = LayoutOptions {

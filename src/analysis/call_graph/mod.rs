@@ -98,11 +98,17 @@ pub async fn call_graph(
         sums.use_recorded(recorded, |key| Some(key.0));
     }
     let weights = |key: KeyId| <[_; 2]>::from(sums.sums(key.0)).map(|sums| metric_set.main(sums));
+    // A file counts a call in a cycle at each level of the recursion.
+    let capped = |weight: f64, callee| if weight > weights(callee)[1] { weights(callee)[1] } else { weight };
     let calls = |is_kept: &dyn Fn(KeyId) -> bool| match &recorded {
         Some(RecordedCalls { calls, .. }) => {
             let kept =
                 calls.iter().filter(|&(&[caller, callee], _)| caller != callee && is_kept(caller) && is_kept(callee));
-            heaviest_first(kept.map(|(&ends, sums)| Call { ends, weight: metric_set.main(sums), is_indirect: false }))
+            heaviest_first(kept.map(|(&ends, sums)| Call {
+                ends,
+                weight: capped(metric_set.main(sums), ends[1]),
+                is_indirect: false,
+            }))
         }
         None => heaviest_first(calls_in_stacks(&call_tree, is_kept)),
     };
@@ -147,14 +153,7 @@ pub async fn call_graph(
     };
     let function_box = |key| {
         let ([self_weight, total], row_key) = (weights(key), keys.row_key(key));
-        FunctionBox {
-            label: layout::label(&row_key.name),
-            row_key,
-            self_weight,
-            total,
-            center: [0.0; 2],
-            size: [0.0; 2],
-        }
+        FunctionBox { label: layout::label(&row_key), row_key, self_weight, total, center: [0.0; 2], size: [0.0; 2] }
     };
     let (boxes, arrows) = (chosen.into_iter().map(function_box).collect(), shown.map(arrow).collect());
     Ok(layout::place(CallGraphLayout { boxes, arrows, unit, whole, functions: weighed.len() as u32, size: [0.0; 2] }))

@@ -26,6 +26,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// In place of an offset, for what is at no one place in the text.
     pub const NO_OFFSET: u64 = u64::MAX;
+    /// The kind that says that names come from a binary of another build.
+    pub const WRONG_BINARY: &str = "wrong-binary";
 
     // The kinds that the page does more for than list them.
     pub const UNFINISHED: &str = "unfinished";
@@ -66,6 +68,10 @@ impl Diagnostic {
             self.offset().map(|offset| format!("{} byte {offset}", if self.count > 1 { "First at" } else { "At" }));
         let details: Vec<_> =
             place.into_iter().chain((!self.examples.is_empty()).then(|| self.examples.join(", "))).collect();
-        if details.is_empty() { self.text.clone() } else { format!("{} {}.", self.text, details.join(": ")) }
+        if details.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{} {}.", self.text, details.join(": ").trim_end_matches('.'))
+        }
     }
 }

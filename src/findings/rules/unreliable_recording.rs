@@ -3,17 +3,18 @@
 use analysis::{batches::for_each_paced, keys::table::KeyId, work::system::is_unnamed};
 use api::{
     findings::EvidenceKind,
-    trace::{Metric, Severity, ThreadState, TrackRole},
+    trace::{Diagnostic, Metric, Severity, ThreadState, TrackRole},
     units::{counted, duration},
 };
-use model::{Diagnostics, StackId};
+use model::{Diagnostics, FrameTable, StackId};
 use store::{YieldBudget, for_each};
 
 use crate::{
     draft::{Draft, Outcome},
     functions::{key_classes, owners, self_weight, total_weight, work_metrics},
     run::Run,
-    words::{percent, times},
+    tally::Tally,
+    words::{name, percent, times},
 };
 
 const MAX_UNNAMED_SHARE: f64 = 0.2;
@@ -33,6 +34,13 @@ fn data_loss(run: &Run) -> Option<Problem> {
         format!("Totals may be too low, and the real cause may be missing. {rest}"),
         EvidenceKind::Diagnostics,
     ))
+}
+
+fn wrong_binary(run: &Run) -> Option<Problem> {
+    let mut all = run.trace.files().flat_map(|(_, file)| &file.diagnostics);
+    let binary = all.find(|diagnostic| diagnostic.kind == Diagnostic::WRONG_BINARY)?.examples.first()?;
+    let text = "The names and lines that it gives are probably wrong. Drop the build that was profiled.";
+    Some((format!("The binary {} is from another build", name(binary)), text.into(), EvidenceKind::Diagnostics))
 }
 
 async fn unknown_states(run: &Run<'_>) -> Option<Problem> {
@@ -76,17 +84,22 @@ fn few_samples(run: &Run) -> Option<Problem> {
 async fn unnamed_code(run: &Run<'_>) -> Option<Problem> {
     let metric = work_metrics(run).into_iter().find(|metric| run.is_sampled(&metric.name))?;
     let tree = run.call_tree(&metric.name).await?;
-    let (classes, mut unnamed) = (key_classes(run, &tree), 0.0);
+    let (classes, mut unnamed) = (key_classes(run, &tree), Tally::default());
     let owners = owners(&tree, &classes);
     for_each(tree.tree.steps_from(0), |(stack, ..)| {
         let key = tree.key(owners[stack.index()]);
-        unnamed +=
-            if key == KeyId::NO_STACK || is_unnamed(tree.keys.name(key)) { self_weight(&tree, stack) } else { 0.0 };
+        if key == KeyId::NO_STACK || is_unnamed(tree.keys.name(key)) {
+            unnamed.add(key.0, self_weight(&tree, stack));
+        }
     });
-    let share = unnamed / total_weight(&tree, StackId::EMPTY);
+    let share = unnamed.total() / total_weight(&tree, StackId::EMPTY);
     (share > MAX_UNNAMED_SHARE).then(|| {
-        let text = "The slow function may be among them. Drop the program's binaries here, or record a build with symbols and frame pointers.";
-        (format!("{} of the samples have no function name", percent(share)), text.into(), table(metric))
+        let library = unnamed.dominant(0.5, unnamed.total()).and_then(|key| tree.keys.location(KeyId(key))).map(|location| location.library);
+let text = match library.filter(|library| !library.is_empty() && *library != FrameTable::KERNEL) {
+Some(library) => format!("Most of them are in {}, so the slow function may be hidden. Drop that binary here, or its debug file if it is stripped.", name(library)),
+None => "The slow function may be among them. Drop the program's binaries here, or record a build with symbols and frame pointers.".into(),
+};
+(format!("{} of the samples have no function name", percent(share)), text, table(metric))
     })
 }
 
@@ -95,7 +108,7 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         None => unknown_states(run).await,
         found => found,
     };
-    let mut problems = [loss, few_samples(run), unnamed_code(run).await].into_iter().flatten();
+    let mut problems = [wrong_binary(run), loss, few_samples(run), unnamed_code(run).await].into_iter().flatten();
     let Some((title, text, evidence)) = problems.next() else { return Ok(Vec::new()) };
     let others: String = problems.map(|(title, ..)| format!(" {title}.")).collect();
     Ok(vec![Draft::new(title, text.trim_end().to_owned() + &others, evidence.into())])

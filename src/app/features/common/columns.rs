@@ -32,9 +32,14 @@ pub fn metric_columns(view: ViewSignals, kinds: &[fn(u8) -> Column]) -> Vec<Colu
     (0..view.metrics.read().len() as u8).flat_map(|index| shown.iter().map(move |kind| kind(index))).collect()
 }
 
-/// Those of `columns` that are shown, if there are slices to count and to time.
+/// Those of `columns` that are shown, if there are calls to count or slices to time.
 pub fn slice_columns(session: Session, view: ViewSignals, columns: &[Column]) -> Vec<Column> {
-    columns.iter().copied().filter(|&column| has_slice_metric(session, view) && shows_column(view, column)).collect()
+    columns.iter().copied().filter(|&column| applies(session, view, column) && shows_column(view, column)).collect()
+}
+
+fn applies(session: Session, view: ViewSignals, column: Column) -> bool {
+    has_slice_metric(session, view)
+        || column == Column::Count && session.trace_info(|info| info.summary.has_estimated_stacks)
 }
 
 /// The error says why nothing changed.
@@ -89,7 +94,7 @@ fn chooser(stores: Stores) -> Vec<AnyView> {
     let of_slices = [Column::Count]
         .into_iter()
         .chain(Column::OF_DURATIONS)
-        .filter(|_| has_slice_metric(stores.session, stores.view));
+        .filter(|&column| applies(stores.session, stores.view, column));
     let figures = [Column::Total(0), Column::SelfWeight(0)].into_iter().chain(of_slices).map(figure).collect();
     let offered = Memo::new(move |before: Option<&Vec<String>>| {
         let built_in = || {

@@ -52,7 +52,7 @@ fn class_of(info: &ColumnInfo) -> &'static str {
 
 fn hint_for(column: Column) -> &'static str {
     match column {
-        Column::Count => "Number of slices, or of samples that end here",
+        Column::Count => "Number of slices or calls, or of samples that end here",
         Column::Total(_) => "Including callees. Recursive calls count once",
         Column::SelfWeight(_) => "Excluding callees",
         Column::P99 => "The duration that 99% of its slices do not exceed",

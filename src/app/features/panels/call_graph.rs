@@ -134,15 +134,14 @@ pub fn call_graph_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         }
         let [width, height] = graph.size.map(f64::from);
         let scale = move || ((size.get().0 - 20.0) / width).clamp(MIN_SCALE, 1.0);
-        // The first box is the outermost function, and may be far from the left.
-        let middle = f64::from(graph.boxes[0].center[0]);
+        let hottest = graph.boxes.iter().max_by(|a, b| a.self_weight.total_cmp(&b.self_weight));
+        let [x, y] = hottest.map_or([0.0; 2], |function| function.center.map(f64::from));
         request_animation_frame(move || {
-            untrack(|| {
-                scroller
-                    .try_get()
-                    .flatten()
-                    .map(|element| element.set_scroll_left((middle * scale() - size.get().0 / 2.0) as i32))
-            });
+            let Some(element) = scroller.try_get_untracked().flatten() else { return };
+            let (scale, (width, height)) = untrack(|| (scale(), size.get()));
+            element.set_scroll_left((x * scale - width / 2.0) as i32);
+            // Its callers are above it, so they get most of the room.
+            element.set_scroll_top((y * scale - 0.8 * height) as i32);
         });
         let picture = view! {
             <svg viewBox=format!("0 0 {width} {height}") width=move || width * scale() role="group" aria-label="Call graph">

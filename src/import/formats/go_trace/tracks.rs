@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use api::{
-    trace::{Interval, ThreadState},
+    trace::{Interval, ThreadState, base_name},
     units::count,
 };
 use foldhash::HashMap;
@@ -123,7 +123,9 @@ impl Tracks {
         for (&thread, Track { id, function, goroutines, .. }) in ids.iter().zip(&self.list) {
             let (_, function) = group(*function, builder);
             let more = if *goroutines > 1 { format!("+{}", goroutines - 1) } else { String::new() };
-            let name = builder.frame_table.intern_string(&format!("{} {id}{more}", builder.frame_table.text(function)));
+            let name = builder
+                .frame_table
+                .intern_string(&format!("{} {id}{more}", base_name(builder.frame_table.text(function))));
             builder.name_thread(thread, name);
         }
         self.threads.finish(&ids, span, builder);
