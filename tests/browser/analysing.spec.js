@@ -116,13 +116,16 @@ test('the histogram leads to the slowest slice, and the list of events to any', 
   await expect(viewer.selected).toHaveText('paint');
 });
 
-test('samples in a trace are drawn beside the slices of their thread', async ({page, viewer}) => {
+test('samples in a trace are drawn among the slices of their thread', async ({page, viewer}) => {
   const nodes = [{id: 1, callFrame: {functionName: 'outer'}}, {id: 2, parent: 1, callFrame: {functionName: 'inner'}}];
   await viewer.openTable([
     {ph: 'X', name: 'task', pid: 1, tid: 1, ts: 0, dur: 400}, {ph: 'P', name: 'Profile', id: 1, pid: 1, tid: 1, ts: 0},
     {ph: 'P', name: 'ProfileChunk', id: 1, pid: 1, tid: 2, ts: 400, args: {data: {cpuProfile: {nodes, samples: [1, 2, 2]}, timeDeltas: [0, 100, 100]}}},
   ]);
-  await expect(viewer.track('Thread 1')).toHaveText([/Thread 1$/, /sampled stacks/]);
+  await expect(viewer.track('Thread 1')).toHaveText([/Thread 1$/]);
+  await viewer.click('Thread 1', 2, 150);
+  await expect(viewer.selected).toHaveText('inner');
+  await viewer.tab('Table');
   await page.getByLabel('Metric').locator('visible=true').selectOption('cpu');
   await expect(viewer.rows).toHaveText([/^inner200 µs/, /^outer300 µs.*100 µs/]);
 });

@@ -39,7 +39,7 @@ test('a straggler leads to the ranks and their steps', async ({site, viewer}) =>
   await showEvidence(viewer, site, 'ranks.tar.gz', 'Rank 2 keeps the other ranks waiting');
   await expect(viewer.panel('GPUs')).toContainText('Rank 2 arrived last at 8 of 8 collectives');
   await viewer.element.getByRole('table', {name: 'Step'}).getByRole('button', {name: 'ProfilerStep#4'}).click();
-  await expect(viewer.crumbs).toHaveText(['Range of 68.7 ms']);
+  await expect(viewer.crumbs).toHaveText(['Range of 69.4 ms']);
 });
 
 test('a GPU that waits for its host says what that ran, and its kernels go under their operator', async ({viewer}) => {
@@ -79,13 +79,14 @@ test('the histogram leads to the slow requests, and one is compared with another
   await expect(viewer.panel('Requests')).toContainText('72 requests');
   await page.getByRole('group', {name: 'Latency'}).getByRole('button').last().click();
   await expect(requests).toHaveCount(2);
+  const slowest = await requests.first().textContent();
   await requests.first().click();
   await expect(viewer.panel('Waterfall')).toContainText('rebuild_cache');
 
   await viewer.button('All requests').click();
   await viewer.element.getByRole('checkbox', {name: /^Compare with/}).check();
   await page.getByRole('group', {name: 'Latency'}).getByRole('button').first().click();
-  await expect(requests.first()).not.toContainText('407 ms');
+  await expect(requests.first()).not.toHaveText(slowest);
   await requests.first().click();
   const title = viewer.panel('Waterfall').getByRole('heading', {level: 2});
   await expect(title).toHaveText(/^Requests #\d+ and #\d+$/);

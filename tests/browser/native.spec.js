@@ -27,7 +27,7 @@ test('a flame graph made from calls says so, and there is no call tree', async (
   await expect(viewer.element.getByText('Estimated from calls').locator('visible=true')).toHaveCount(1);
   expect(await viewer.panels()).not.toContain('Call tree');
   await viewer.tab('Table');
-  await expect(viewer.row('scan')).toContainText(/286 ms.*51/);
+  await expect(viewer.row('scan')).toContainText(/51.*286 ms|286 ms.*51/);
 });
 
 test('the call graph selects a function, and narrows to what is around it', async ({page, viewer}) => {

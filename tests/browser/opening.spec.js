@@ -23,7 +23,7 @@ test('a dropped file opens, and the keys work at once', async ({page, viewer}) =
   expect((await viewer.view()).span).toBeLessThan(1000);
 });
 
-for (const example of ['An image pipeline', 'A page loading', 'Clang compiling C++']) {
+for (const example of ['An image pipeline', 'A slow web page', 'Clang compiling C++']) {
   test(`the example "${example}" opens`, async ({page, viewer}) => {
     await page.getByRole('button', {name: example}).click();
     await expect(page.locator('.finding').first()).toBeVisible();

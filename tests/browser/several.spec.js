@@ -177,7 +177,7 @@ test('ranks are named, and the one that comes last is found', async ({viewer, pa
   });
   await page.locator('input[type=file]').setInputFiles([rank(1, 400), rank(0, 100)]);
   await viewer.tab('GPUs');
-  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 arrived last at 1 of 1 collective, and kept the others waiting for 300 µs in all.');
+  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 arrived last at 1 of 1 collective, and kept the others waiting for 300 µs each.');
   await expect(reportRows(viewer, 'GPUs')).toHaveText([/Rank 0.*100 µs\s*20%.*400 µs\s*80%/, /Rank 1.*400 µs\s*80%/]);
   await expect(viewer.element.locator('.group-header')).toHaveText([/Rank 0/, /Rank 1/]);
 });

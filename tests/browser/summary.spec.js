@@ -68,14 +68,14 @@ test('a healthy trace says what was checked, and the summary is copied with a co
   await expect(viewer.element.getByText('perf sched record')).toBeVisible();
   await viewer.button('Copy as Markdown').click();
   await expect(viewer.element.getByText('Copied')).toBeVisible();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(/Could not be checked: Lock[^]*` read_header `/);
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(/Not checked:\s*- Lock[^]*` read_header demo `/);
 });
 
 test('a profile without times has its flame graph beside the summary, and no panel that needs times', async ({viewer}) => {
   await viewer.open('main;parse 700\nmain;draw 300\n', 'a.folded');
   await expect(finding(viewer, 'parse accounts for 70%')).toBeVisible();
   await expect(viewer.panel('Flame graph').locator('canvas')).toBeVisible();
-  expect(await viewer.panels()).toEqual(['Findings', 'Details', 'Table', 'Flame graph', 'Call tree', 'Callers']);
+  expect(await viewer.panels()).toEqual(['Findings', 'Details', 'Table', 'Flame graph', 'Call tree', 'Callers', 'Call graph']);
 });
 
 test('every value of the attribute shows its panel, under at most seven tabs', async ({viewer}) => {

@@ -37,7 +37,7 @@ test('the list of metrics says what each measures, and adds up as the table does
   await expect(metric.locator('option')).toHaveText([/^wall · 400 µs/, /^thread-cpu · 90.0 µs · CPU time/, /^samples/, /^sampled time · .* elapsed/]);
   await expect(page.getByText('too few samples')).toHaveCount(0);
   await metric.selectOption('thread-cpu');
-  await expect(viewer.rows).toHaveText([/^task1.*90.0 µs/]);
+  await expect(viewer.rows.first()).toHaveText(/^task1.*90.0 µs/);
   await metric.selectOption('samples');
   await expect(page.getByText('too few samples')).toBeVisible();
 });

@@ -95,7 +95,11 @@ pub fn Shell(stores: Stores) -> impl IntoView {
         let target = event.target().map(JsCast::unchecked_into::<Element>);
         if event.detail() > 0
             && target.is_some_and(|target| {
-                target.closest("input, label, dialog, select, .table, .flame, .suggestions").ok().flatten().is_none()
+                target
+                    .closest("input, label, dialog, select, .table, .flame, .call-graph .function, .suggestions")
+                    .ok()
+                    .flatten()
+                    .is_none()
             })
         {
             stores.elements.focus();

@@ -85,7 +85,11 @@ fn function_box(
             .is_some_and(|row| row.function.is_some() && row.function == key.read_value().function)
     };
     let select = move || select_row(stores.view, &key.read_value());
-    let center = move || around.set(key.read_value().function.clone());
+    let center = move || {
+        // This box is about to be replaced.
+        stores.elements.focus();
+        around.set(key.read_value().function.clone());
+    };
     let on_key = move |event: KeyboardEvent| {
         match &*event.key() {
             " " => select(),
