@@ -2,7 +2,7 @@
 
 use api::{
     protocol::InputMeta,
-    trace::{Diagnostic, FileInfo, FileStatus, Metric, base_name},
+    trace::{Diagnostic, FileInfo, Metric, base_name},
 };
 use model::{DiagnosticKind, Diagnostics, TraceFile, Track, describe_file};
 
@@ -17,7 +17,7 @@ const NOT_A_TRACE: DiagnosticKind = DiagnosticKind::info("passed-over", "Files t
 
 const SAME_SAMPLES: DiagnosticKind = DiagnosticKind::info(
     "same-samples",
-    "Profiles that have the same samples as a trace beside them are switched off, so that those count once. Files can switch them on.",
+    "Profiles that have the same samples as a trace beside them were skipped, so that those count once.",
 );
 
 const MAX_FILES: usize = 20_000;
@@ -137,21 +137,21 @@ impl Batch {
 
     /// One run can leave a trace and a profile of the same samples, as Go's tests do. To be called once all files have
     /// been added.
-    pub fn disable_repeated_samples(&mut self) {
+    pub fn skip_repeated_samples(&mut self) {
         let total = |file: &TraceFile| Some(file.metrics.list[file.metrics.position(Metric::SAMPLES)?].total);
         let is_timed = |file: &TraceFile| file.tracks.iter().filter_map(Track::samples).any(|samples| samples.is_timed);
         let traces = self.files.iter().filter(|(_, file)| is_timed(file));
         let counts: Vec<_> =
             traces.filter_map(|(info, file)| Some((info.initial_side, total(file)?))).take(100).collect();
-        for (info, file) in self.files.iter_mut().filter(|(_, file)| !is_timed(file)) {
+        let is_repeated = |(info, file): &mut (FileInfo, TraceFile)| {
             // The two recordings start and end a moment apart.
             let is_same = |own: f64| {
                 counts.iter().any(|&(side, count)| side == info.initial_side && (count - own).abs() <= 0.03 * own)
             };
-            if total(file).is_some_and(is_same) {
-                info.settings.status = FileStatus::Off;
-                self.diagnostics.add(&SAME_SAMPLES, Diagnostic::NO_OFFSET, &info.name);
-            }
+            !is_timed(file) && total(file).is_some_and(is_same)
+        };
+        for (info, _) in self.files.extract_if(.., is_repeated) {
+            self.diagnostics.add(&SAME_SAMPLES, Diagnostic::NO_OFFSET, &info.name);
         }
     }
 

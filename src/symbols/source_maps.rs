@@ -20,8 +20,10 @@ pub const WRONG_MAP: DiagnosticKind = DiagnosticKind::warning(
     "Source maps that are damaged, or do not fit their script in the profile, were refused. They may be from another build.",
 );
 
-/// Of a script's named functions. A minified script has so many mappings that a third may fit by chance.
-const MIN_FIT: f64 = 0.75;
+/// Of a script's named functions. In another build, all those before the first change still fit.
+const MIN_FIT: f64 = 0.9;
+/// With this many functions, one may be of a kind that is not recognised.
+const MIN_FUNCTIONS_FOR_A_MISS: usize = 4;
 const MAX_MINIFIED_LEN: u32 = 2;
 const MAX_CLASS_LINES: usize = 500;
 const KEYWORDS: [&str; 18] = [
@@ -56,7 +58,11 @@ struct Map<'a> {
 
 /// Engines also name anonymous functions and accessors.
 fn has_own_name(name: &str) -> bool {
-    !name.starts_with('(') && !name.ends_with('<') && !matches!(name, "get" | "set")
+    !name.starts_with(['(', '<']) && !name.ends_with('<') && !matches!(name, "get" | "set")
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|letter: char| !letter.is_alphanumeric() && !"_$#".contains(letter)).unwrap_or(text.len()))
 }
 
 fn generated(token: &Token) -> (u32, u32) {
@@ -90,17 +96,35 @@ impl<'a> Map<'a> {
         tokens[..tokens.partition_point(|token| token.get_dst_col() <= column)].last()
     }
 
-    /// The word in the source that a mapping leads to, and the rest of its line.
-    fn word_at(&self, token: &Token) -> Option<(&str, &str)> {
+    /// The rest of the line of the source that a mapping leads to.
+    fn text_at(&self, token: &Token) -> Option<&str> {
         let line = self.lines.get(token.get_source_id()? as usize)?.get(token.get_src_line() as usize)?;
         let mut units = 0;
         let start = line.find(|letter: char| {
             units += letter.len_utf16() as u32;
             units > token.get_src_col()
         })?;
-        let rest = &line[start..];
-        let len = rest.find(|letter: char| !letter.is_alphanumeric() && !"_$#".contains(letter)).unwrap_or(rest.len());
-        Some(rest.split_at(len)).filter(|(word, _)| !word.is_empty() && !KEYWORDS.contains(word))
+        Some(&line[start..])
+    }
+
+    fn word_at(&self, token: &Token) -> Option<(&str, &str)> {
+        Some(split_word(self.text_at(token)?)).filter(|(word, _)| !word.is_empty() && !KEYWORDS.contains(word))
+    }
+
+    /// Terser maps no property's name, but does map the keyword that starts a function. `name` is the generated one.
+    fn name_by_keyword<'n>(&'n self, token: &Token, name: &'n str, distance: usize) -> Option<&'n str> {
+        let text = self.text_at(token)?;
+        let starts = |keyword: &str, len: usize| text.strip_prefix(keyword).filter(|_| distance == keyword.len() + len);
+        if let Some(rest) =
+            ["function", "async function"].iter().find_map(|keyword| starts(keyword, 0).or(starts(keyword, 1)))
+        {
+            return Some(split_word(rest.trim_start_matches(['*', ' '])).0)
+                .filter(|own| !own.is_empty())
+                .or(Some(name));
+        }
+        ["static ", "async ", "get ", "set "]
+            .iter()
+            .find_map(|keyword| Some(split_word(starts(keyword, name.len())?).0))
     }
 
     /// Some tools list no names, and none lists one that is unchanged, so the source is read if the map has that.
@@ -123,18 +147,25 @@ impl<'a> Map<'a> {
 
     /// Engines give a function the position of its parameters, so its name has one of the last mappings before that.
     fn original_name<'n>(&'n self, name: &'n str, (line, column): (u32, u32)) -> Option<&'n str> {
-        let len = name.rsplit(['.', ' ', '/']).next()?.encode_utf16().count() as u32;
+        let own = name.rsplit(['.', ' ', '/']).next()?;
+        let len = own.encode_utf16().count() as u32;
         let tokens = self.on_line(line);
         let before = tokens[..tokens.partition_point(|token| token.get_dst_col() < column)].iter().rev().take(3);
         let is_at_name = |token: &&Token| {
             AFTER_NAME.iter().any(|between| column - token.get_dst_col() == len + between.len() as u32)
                 && !self.is_operand(token)
         };
-        let mut candidates = before.take_while_inclusive(|token| token.get_name_id().is_none()).filter(is_at_name);
+        let mut candidates =
+            before.clone().take_while_inclusive(|token| token.get_name_id().is_none()).filter(is_at_name);
         let found = candidates.find_map(|token| {
             Some((token, self.name_at(token).or((len > MAX_MINIFIED_LEN && !self.has_text(token)).then_some(name))?))
         });
-        found.map(|(token, name)| self.class_around(token).filter(|_| name == "constructor").unwrap_or(name))
+        let by_keyword = || {
+            before.take(2).find_map(|token| self.name_by_keyword(token, own, (column - token.get_dst_col()) as usize))
+        };
+        found
+            .map(|(token, name)| self.class_around(token).filter(|_| name == "constructor").unwrap_or(name))
+            .or_else(|| by_keyword().filter(|_| name != "constructor"))
     }
 
     /// Engines name a constructor for its class.
@@ -198,7 +229,12 @@ fn choose<'m>(maps: &'m [Map<'m>], script: &str, functions: &[(&str, (u32, u32))
         let (fit, is_named) =
             (if functions.is_empty() { 1.0 } else { map.fit(functions, shift) }, map.is_named_for(script));
 
-        (fit >= MIN_FIT && (is_named || functions.len() >= MIN_FUNCTIONS_OF_UNNAMED)).then_some((
+        let least = if functions.len() < MIN_FUNCTIONS_FOR_A_MISS {
+            1.0
+        } else {
+            MIN_FIT.min(1.0 - 1.5 / functions.len() as f64)
+        };
+        (fit >= least && (is_named || functions.len() >= MIN_FUNCTIONS_OF_UNNAMED)).then_some((
             (map, shift),
             fit,
             is_named,

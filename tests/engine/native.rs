@@ -196,7 +196,7 @@ fn a_chain_of_references_in_a_cprofile_file_ends() {
 }
 
 #[test]
-fn a_profile_of_the_samples_of_a_trace_beside_it_is_switched_off() {
+fn a_profile_of_the_samples_of_a_trace_beside_it_is_skipped() {
     let samples = |count: u32| {
         let files = [
             ("trace.out", 1, fixture("recordings/go-trace.trace")),

@@ -42,7 +42,8 @@ fn the_map_of_another_build_is_refused() {
         let profile = minified(&["a", "b", "c"].map(|name| (name, rng.u32(..400), 5)));
         diagnostics(&merge(&[("app.cpuprofile", 1, &profile), ("app.js.map", 1, &map)])) == ["wrong-source-map×1"]
     };
-    assert_eq!((0..100).filter(is_refused).count(), 100);
+    // Three positions can be those of functions by chance.
+    assert!((0..100).filter(is_refused).count() >= 95);
 }
 
 #[test]
@@ -70,4 +71,14 @@ fn without_maps_the_short_names_of_two_builds_are_not_matched() {
         same_build.unmatched_script.is_none()
             && same_build.rows.iter().any(|row| row.row_key.name == "a" && row.delta() > 60e6)
     );
+}
+
+#[test]
+fn a_function_is_named_by_its_keyword_where_its_name_has_no_mapping() {
+    // For `a=function(){},b.walk=function(){}`, with mappings at each `function`.
+    let map = r#"{"version":3,"sources":["lib.js"],"sourcesContent":["function clone() {}\np.walk = function() {}"],"names":[],"mappings":"EAAA,oBACS"}"#;
+    let trace =
+        merge(&[("app.cpuprofile", 1, minified(&[("a", 10, 7), ("b.walk", 30, 5)])), ("app.js.map", 1, map.into())]);
+    let context = Context::new(trace);
+    assert_eq!(["clone", "walk"].map(|name| row(&context, "samples", name)[1]), [7.0, 5.0]);
 }

@@ -80,7 +80,7 @@ impl<'a, H: Host> BatchReader<'a, H> {
         }
         self.host.release_helpers();
         self.batch.apply_companions();
-        self.batch.disable_repeated_samples();
+        self.batch.skip_repeated_samples();
         program_files::attach(self.host, &mut self.batch, self.others).await;
         self.batch
     }
