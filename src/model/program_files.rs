@@ -145,7 +145,10 @@ pub fn package_of(file: &str) -> &str {
         "node"
     } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
         "python"
-    } else if file.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && !scheme.contains([':', '/', ' '])) {
+    } else if file
+        .split_once(':')
+        .is_some_and(|(scheme, rest)| rest.starts_with("//") && scheme != "file" && !scheme.contains(['/', ' ']))
+    {
         base_name(file.split(['?', '#']).next().unwrap_or(file).trim_end_matches('/'))
     } else {
         ""

@@ -7,7 +7,10 @@ import {processTree} from './processes.mjs';
 
 const files = (process.argv.at(-1) ?? '').split(',');
 const {browser, page} = await openPage();
-await page.waitForTimeout(2000);
+const chooser = page.waitForEvent('filechooser');
+await page.getByRole('button', {name: 'Choose a file'}).click();
+// Finding the file takes a user longer than this.
+await page.waitForTimeout(4000);
 await page.locator('spanloom-viewer').evaluate((viewer) => {
   globalThis.table = new Promise((done, fail) => {
     viewer.addEventListener('spanloom-load', () => done(viewer.table({limit: 1})));
@@ -16,7 +19,7 @@ await page.locator('spanloom-viewer').evaluate((viewer) => {
 });
 const tree = processTree(), sizes = [tree.sample().mb], sampling = setInterval(() => sizes.push(tree.sample().mb), 50);
 const start = performance.now();
-await page.setInputFiles('input[type=file]', files);
+await (await chooser).setFiles(files);
 const [top] = await page.evaluate(() => globalThis.table);
 const seconds = (performance.now() - start) / 1000;
 clearInterval(sampling);

@@ -27,6 +27,7 @@ pub struct Constants {
     classes: HashMap<Option<u64>, Rc<str>>,
     /// By the keys of the method and of the type of frame.
     methods: HashMap<[Option<u64>; 2], Method>,
+    lines: HashMap<(FrameId, u32), FrameId>,
     stacks: HashMap<Option<u64>, StackId>,
 }
 
@@ -112,12 +113,13 @@ impl Constants {
             builder.diagnostics.add(&TRUNCATED, offset, "");
         }
         let mut frames = Vec::new();
-        for frame in values.items(list) {
-            let [method, line, kind] = values.fields(frame, ["method", "lineNumber", "type"]);
+        for [method, line, kind] in values.rows(list, ["method", "lineNumber", "type"]) {
             let Method { function, is_hidden } = self.method(values, method, kind, builder);
             if !is_hidden || frames.is_empty() {
                 let line = line.integer().and_then(|line| line.try_into().ok()).unwrap_or(0);
-                frames.push(builder.frame_table.at_line(function, line));
+                frames.push(
+                    *self.lines.entry((function, line)).or_insert_with(|| builder.frame_table.at_line(function, line)),
+                );
             }
         }
         let id = frames.into_iter().rfold(StackId::EMPTY, |caller, frame| builder.stacks.push(caller, frame));

@@ -79,6 +79,7 @@ impl<'a> Values<'a> {
         }
     }
 
+    #[inline]
     fn field(&self, field: &'a Field, bytes: &mut Bytes<'a>, depth: u8) -> Option<Value<'a>> {
         if !field.is_array {
             return self.item(field, bytes, depth);
@@ -124,11 +125,23 @@ impl<'a> Values<'a> {
         self.fields(object, [name])[0]
     }
 
-    pub fn items(&self, array: Value<'a>) -> impl Iterator<Item = Value<'a>> {
-        let array = if let Value::Array(field, len, bytes) = array { Some((field, len, bytes)) } else { None };
-        array
-            .into_iter()
-            .flat_map(move |(field, len, mut bytes)| (0..len).map_while(move |_| self.item(field, &mut bytes, 1)))
+    /// Some fields of each object in an array, in one pass over it.
+    pub fn rows<const N: usize>(&self, array: Value<'a>, names: [&str; N]) -> Vec<[Value<'a>; N]> {
+        let Value::Array(list, len, mut bytes) = array else { return Vec::new() };
+        let Some(class) = self.classes.get(&list.class).filter(|_| !list.is_constant) else {
+            return (0..len).map_while(|_| Some(self.fields(self.item(list, &mut bytes, 1)?, names))).collect();
+        };
+        let places: Vec<_> =
+            class.fields.iter().map(|field| names.iter().position(|&name| *name == *field.name)).collect();
+        let row = |_| {
+            let mut found = [Value::Missing; N];
+            for (field, place) in class.fields.iter().zip(&places) {
+                let value = self.field(field, &mut bytes, 1)?;
+                place.inspect(|&place| found[place] = value);
+            }
+            Some(found)
+        };
+        (0..len).map_while(row).collect()
     }
 
     /// Symbols and the members of enumerations are objects whose first field is their text.
