@@ -39,7 +39,7 @@ const PICTURES = {
     await viewer.rows.nth(1).click();
   },
   'flame-graph': (viewer) => open(viewer, NODE_PROFILE, {panel: 'flame'}).then(() => maximise(viewer)),
-  'call-graph': (viewer) => open(viewer, 'tests/fixtures/recordings/pstats.prof.gz', {panel: 'graph'}).then(() => maximise(viewer)),
+  'call-graph': (viewer) => open(viewer, 'tests/fixtures/recordings/callgrind.txt.gz', {panel: 'graph'}),
   'source': (viewer) => example(viewer, 'words.tar.gz', {panel: 'source'}).then(() => maximise(viewer)),
   'gprofng': (viewer) => example(viewer, 'words.tar.gz', {panel: 'overview'}).then(() => maximise(viewer)),
   async 'critical-path'(viewer) {
