@@ -284,7 +284,7 @@ impl<'a> Finder<'a, '_> {
         self.budget = budget;
     }
 
-    /// The thread that a wait's args name, and the function in which it was last seen during the wait. That thread may
+    /// The thread that a wait's args name, and the function in which it was seen during the wait. That thread may
     /// have spent most of the wait in the same queue, and then its own holder is the one.
     fn stated_holder(
         &mut self,
@@ -306,8 +306,12 @@ impl<'a> Finder<'a, '_> {
             let Some(&(holder, samples)) = by_name.get(&(waiter.file, &*name)).filter(|_| !name.is_empty()) else {
                 break;
             };
-            let last = samples.list.get(samples.list.partition_point(0, |sample| sample.time < end).wrapping_sub(1));
-            found = Some((holder, last.filter(|sample| sample.time >= wait.start || sample.args.is_some())));
+            let before =
+                |time| samples.list.get(samples.list.partition_point(0, |sample| sample.time < time).wrapping_sub(1));
+            let last = before(end);
+            // By the end of the wait, the holder may have gone on to something else.
+            let mut seen = before(wait.start + wait.duration() / 2).into_iter().chain(last);
+            found = Some((holder, seen.find(|sample| sample.time >= wait.start || sample.args.is_some())));
             let queued = last.and_then(|sample| Some((sample.args?, sample.time + sample.duration, sample.duration)));
             match queued
                 .filter(|&(_, until, length)| length > 0 && until <= end && until - wait.start > wait.duration() / 2)

@@ -206,3 +206,17 @@ fn a_profile_of_the_samples_of_a_trace_beside_it_is_skipped() {
     };
     assert_eq!([samples(44), samples(60)], [43.0, 103.0]);
 }
+
+#[test]
+fn a_monitor_is_blamed_on_the_thread_that_kept_it_and_not_on_the_queue() {
+    let title = ask(&context(&["native/cache.jfr"]), FindingsRequest::default()).list.remove(0).title;
+    assert!(title.ends_with("held by main in shop.sort.Cache.refresh"), "{title}");
+}
+
+#[test]
+fn a_wait_that_never_ends_is_in_no_sum_whether_or_not_its_goroutine_has_a_track() {
+    let context = context(&["native/leak.trace"]);
+    assert_eq!(diagnostics(&context.trace), ["many-goroutines×1000"]);
+    // Only the runtime's own goroutine is woken from a channel. `go tool trace -pprof=sync` gives it 200.72 ms.
+    assert_eq!((row(&context, "blocked", "runtime.chanrecv1")[2] / 1e4).round(), 20_072.0);
+}

@@ -28,7 +28,8 @@ struct Goroutine {
     /// What it waits for, if that is no other goroutine.
     awaits: Option<(CauseKind, &'static str)>,
     stack: StackId,
-    since: i64,
+    /// None if it was in its state before the trace began. As on a track, a state without both ends is in no sum.
+    since: Option<i64>,
     /// The generation and the sequence number of its last event that has one.
     sequence: (u64, u64),
     open_regions: Vec<Event>,
@@ -161,16 +162,7 @@ impl Goroutines {
         let sequence = (self.generation, 0);
         self.alive.insert(
             id,
-            Goroutine {
-                function,
-                track,
-                state,
-                awaits: None,
-                stack,
-                since: since.unwrap_or(0),
-                sequence,
-                open_regions: Vec::new(),
-            },
+            Goroutine { function, track, state, awaits: None, stack, since, sequence, open_regions: Vec::new() },
         );
     }
 
@@ -184,11 +176,12 @@ impl Goroutines {
     ) -> Option<&mut Goroutine> {
         let own = self.alive.get_mut(&id)?;
         let stack = stack.unwrap_or(own.stack);
-        match own.track {
-            Some(track) => self.tracks.threads.enter(track, state, self.now, stack, builder),
-            None => self.tracks.add_untracked(own.function, own.state, own.stack, self.now - own.since),
+        match (own.track, own.since) {
+            (Some(track), _) => self.tracks.threads.enter(track, state, self.now, stack, builder),
+            (None, Some(since)) => self.tracks.add_untracked(own.function, own.state, own.stack, self.now - since),
+            (None, None) => {}
         }
-        (own.state, own.stack, own.since, own.awaits) = (state, stack, self.now, None);
+        (own.state, own.stack, own.since, own.awaits) = (state, stack, Some(self.now), None);
         Some(own)
     }
 
@@ -224,7 +217,7 @@ impl Goroutines {
         if let Some(track) = track {
             self.tracks.threads.end(track, self.now, builder);
             self.tracks.release(track);
-        } else {
+        } else if let Some(since) = since {
             self.tracks.add_untracked(function, state, stack, self.now - since);
         }
     }
@@ -333,9 +326,6 @@ impl Goroutines {
     pub fn finish(mut self, builder: &mut Builder) {
         let with_regions = self.alive.iter().filter(|(_, own)| !own.open_regions.is_empty()).map(|(&id, _)| id);
         with_regions.in_order_by(Ord::cmp).for_each(|id| self.close_regions(id, 0, None, builder));
-        for own in self.alive.values().filter(|own| own.track.is_none()) {
-            self.tracks.add_untracked(own.function, own.state, own.stack, self.now - own.since);
-        }
         let metrics = &mut builder.metrics;
         (metrics.preferred, metrics.is_main) = (metrics.position(Metric::CPU).unwrap_or(0), true);
         self.tracks.finish(Interval { start: 0, end: self.now }, builder);
