@@ -152,7 +152,7 @@ test('a rank narrows the filter, and takes the place of the rank before', async 
   await viewer.filter('dur > 5us || dur < 0us');
   for (const number of [0, 1]) {
     await viewer.tab('GPUs');
-    await page.getByRole('button', {name: `Rank ${number}`}).last().click();
+    await viewer.panel('GPUs').getByRole('button', {name: `Rank ${number}`}).first().click();
     await expect(viewer.filterBox).toHaveValue(/^\(dur > 5us \|\| dur < 0us\) && [^&]*$/);
     await expect(viewer.row(`gemm${number}`)).toBeVisible();
   }
