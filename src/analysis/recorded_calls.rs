@@ -92,12 +92,11 @@ impl RecordedCalls {
                 let location = file.frame_table.location(frame);
                 (location.file, location.declared_at)
             };
-            let first_lines: HashMap<_, _> = file
-                .stacks
-                .steps_from(0)
-                .map(|(.., frame)| (file.frame_table.function_of(frame), frame))
-                .filter(|_| is_by_line)
-                .collect();
+            let mut first_lines = HashMap::default();
+            if is_by_line && !is_of_lines {
+                first_lines
+                    .extend(file.stacks.steps_from(0).map(|(.., frame)| (file.frame_table.function_of(frame), frame)));
+            }
             for_each(graph.functions.iter().filter(|_| !is_of_lines), |FunctionTotal { function, count, weights }| {
                 add(
                     totals.entry(key(*first_lines.get(function).unwrap_or(function))).or_insert_with(zeros),

@@ -11,8 +11,6 @@ pub enum ImportError {
     Empty,
     #[error("This is not a trace: {0}.")]
     Unrecognized(String),
-    #[error("This is {0}, which Spanloom cannot open.")]
-    Unsupported(&'static str),
     #[error("This is {0}'s binary recording. Turn it into text with `{1}`, and open that.")]
     Unconverted(&'static str, &'static str),
     #[error("This is {0}, which Spanloom does not read. {1}")]

@@ -101,7 +101,7 @@ pub fn is_other_json(text: &[u8]) -> bool {
 /// What the user is told: the cause and, for a file of the wrong kind, the kinds that would open.
 pub fn explain(error: &ImportError) -> String {
     use ImportError::*;
-    if !matches!(error, Unrecognized(_) | Unsupported(_) | NoEvents | NoTraces) {
+    if !matches!(error, Unrecognized(_) | NoEvents | NoTraces) {
         return error.to_string();
     }
     const ARCHIVE: &str = archive::TAR_FORMAT.title;

@@ -53,11 +53,7 @@ fn symbols<'a>(file: &object::File<'a>) -> impl Iterator<Item = Function<'a>> {
 }
 
 impl<'a> Binary<'a> {
-    pub fn new(bytes: &'a Rc<[u8]>) -> Option<Self> {
-        Self::with_debug_file(bytes, None)
-    }
-
-    pub(super) fn with_debug_file(bytes: &'a Rc<[u8]>, debug_file: Option<&'a Rc<[u8]>>) -> Option<Self> {
+    pub(super) fn new(bytes: &'a Rc<[u8]>, debug_file: Option<&'a Rc<[u8]>>) -> Option<Self> {
         let file = object::File::parse(&**bytes).ok()?;
         let debug_file = debug_file.and_then(|bytes| Some((bytes, object::File::parse(&**bytes).ok()?)));
         let rank =

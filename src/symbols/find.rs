@@ -19,7 +19,7 @@ struct Contents<'a> {
 }
 
 /// perf pads a short one with zeros.
-pub(super) fn trimmed_id(id: &[u8]) -> &[u8] {
+fn trimmed_id(id: &[u8]) -> &[u8] {
     &id[..id.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }
 
@@ -49,7 +49,7 @@ pub struct FoundFiles<'a> {
 
 impl<'a> FoundFiles<'a> {
     pub fn binary(self) -> Option<Binary<'a>> {
-        Binary::with_debug_file(&self.main?.bytes, self.debug.map(|file| &file.bytes))
+        Binary::new(&self.main?.bytes, self.debug.map(|file| &file.bytes))
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) struct Original {
     line: u32,
 }
 
-pub(super) fn may_be_map(file: &ProgramFile) -> bool {
+fn may_be_map(file: &ProgramFile) -> bool {
     !is_source_file(&file.path) && file.bytes.iter().take(64).any(|&byte| byte == b'{') && !is_binary(&file.bytes)
 }
 

@@ -53,7 +53,8 @@ pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {
     let span = file.span;
     file.set_symbolicated(|frame_table, recorded, before, diagnostics| {
         let has_own_inlining = recorded.steps_from(0).any(|(.., frame)| frame_table.location(frame).is_inlined);
-        let (finder, unwinder, binaries) = (Finder::new(&files), Unwinder::new(&snapshots, &files), HashMap::default());
+        let finder = &Finder::new(&files);
+        let (unwinder, binaries) = (Unwinder::new(&snapshots, finder), HashMap::default());
         let symbolicator = Symbolicator {
             frame_table,
             files: &files,
@@ -143,7 +144,7 @@ struct Lookup<'a> {
 struct Symbolicator<'a> {
     frame_table: &'a mut FrameTable,
     files: &'a ProgramFiles,
-    finder: Finder<'a>,
+    finder: &'a Finder<'a>,
     snapshots: &'a StackSnapshots,
     unwinder: Unwinder<'a>,
     /// What the callers that unwinding has found become.
@@ -160,9 +161,8 @@ struct Symbolicator<'a> {
 impl Symbolicator<'_> {
     /// The outermost first.
     fn callers_in(&mut self, snapshot: u32) -> Vec<FrameId> {
-        let (found, known) =
-            (self.unwinder.callers(snapshot, self.frame_table), self.symbols.callers(self.snapshots, snapshot));
-        let callers = if found.len() > known.len() { found } else { known.into() };
+        let found = self.unwinder.callers(snapshot, self.frame_table);
+        let callers = self.symbols.longer_callers(found, self.snapshots, snapshot);
         let (mappings, mut frames) =
             (&self.snapshots.spaces[self.snapshots.list[snapshot as usize].space as usize], Vec::new());
         for (mapping, offset) in

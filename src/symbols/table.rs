@@ -198,8 +198,18 @@ impl SymbolTable {
         !self.callers.is_empty()
     }
 
-    pub(super) fn callers(&self, snapshots: &StackSnapshots, snapshot: u32) -> &[(u32, u64)] {
-        self.callers.get(&snapshot_key(snapshots, snapshot)).map_or(&[], |callers| callers)
+    /// The table may have been made with other binaries than those that unwinding has `found` its callers with.
+    pub(super) fn longer_callers(
+        &self,
+        found: Vec<(u32, u64)>,
+        snapshots: &StackSnapshots,
+        snapshot: u32,
+    ) -> Vec<(u32, u64)> {
+        self.callers
+            .get(&snapshot_key(snapshots, snapshot))
+            .filter(|known| known.len() >= found.len())
+            .cloned()
+            .unwrap_or(found)
     }
 
     pub(super) fn original(&self, file: &TraceFile, frame: FrameId) -> Option<&Original> {
@@ -210,7 +220,7 @@ impl SymbolTable {
     pub fn add(&mut self, source: &TraceFile, is_included: impl Fn(&ProgramFile) -> bool) {
         let TraceFile { frame_table, program_files: files, metadata, .. } = source;
         let (earlier, finder, mut binaries) = (Self::of(files), Finder::new(files), HashMap::default());
-        let mut unwinder = Unwinder::new(&metadata.stack_snapshots, files);
+        let mut unwinder = Unwinder::new(&metadata.stack_snapshots, &finder);
         for frame in frame_table.ids() {
             let Some(instruction @ Instruction { binary, folder, address_kind }) =
                 frame_table.location(frame).instruction
@@ -218,9 +228,8 @@ impl SymbolTable {
                 continue;
             };
             if let AddressKind::Callers { snapshot } = address_kind {
-                let (found, known) =
-                    (unwinder.callers(snapshot, frame_table), earlier.callers(&metadata.stack_snapshots, snapshot));
-                let callers = if found.len() > known.len() { found } else { known.into() };
+                let found = unwinder.callers(snapshot, frame_table);
+                let callers = earlier.longer_callers(found, &metadata.stack_snapshots, snapshot);
                 self.callers.extend(
                     (!callers.is_empty()).then(|| (snapshot_key(&metadata.stack_snapshots, snapshot), callers)),
                 );

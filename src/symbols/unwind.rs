@@ -9,7 +9,7 @@ use framehop::{
     aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64},
     x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64},
 };
-use model::{FrameTable, Mapping, ProgramFiles, Registers, StackSnapshots, StringId};
+use model::{FrameTable, Mapping, Registers, StackSnapshots, StringId};
 use object::{Object, ObjectSection};
 
 use crate::find::{Finder, FoundFiles};
@@ -63,7 +63,7 @@ struct Space {
 
 pub(super) struct Unwinder<'a> {
     snapshots: &'a StackSnapshots,
-    finder: Finder<'a>,
+    finder: &'a Finder<'a>,
     /// By binary.
     tables: HashMap<StringId, Option<Tables>>,
     spaces: HashMap<u32, Space>,
@@ -73,9 +73,9 @@ pub(super) struct Unwinder<'a> {
 }
 
 impl<'a> Unwinder<'a> {
-    pub fn new(snapshots: &'a StackSnapshots, files: &'a ProgramFiles) -> Self {
+    pub fn new(snapshots: &'a StackSnapshots, finder: &'a Finder<'a>) -> Self {
         let (tables, spaces, caches, lacking) = Default::default();
-        Self { snapshots, finder: Finder::new(files), tables, spaces, caches, lacking }
+        Self { snapshots, finder, tables, spaces, caches, lacking }
     }
 
     /// From the leaf's caller outward: the place of a mapping in the snapshot's space, and the offset of a call in its

@@ -131,12 +131,21 @@ impl GoEvent {
         Some((ticks, event))
     }
 
+    /// The goroutine that it starts or unblocks, and its sequence number among that one's events.
+    pub fn sequence(self) -> Option<(u64, u64)> {
+        match self {
+            Self::Start { id, sequence } | Self::Unblock { id, sequence, .. } | Self::Switch { id, sequence, .. } => {
+                Some((id, sequence))
+            }
+            _ => None,
+        }
+    }
+
     /// The goroutine that it is about, if that is not the one which is running.
     pub fn target(self) -> Option<u64> {
         match self {
             Self::Create { id, .. } | Self::CreateInSyscall { id } | Self::Status { id, .. } => Some(id),
-            Self::Start { id, .. } | Self::Unblock { id, .. } | Self::Switch { id, .. } => Some(id),
-            _ => None,
+            _ => self.sequence().map(|(id, _)| id),
         }
     }
 }

@@ -73,12 +73,7 @@ pub fn merge(batches: &[Batch], consumer: &mut impl Consumer, builder: &mut Buil
     let mut ready: BinaryHeap<_> = first.collect();
     // The queues that wait: by their ticks, and by the goroutine and the sequence number that they wait for.
     let (mut by_ticks, mut by_goroutine) = (BTreeSet::new(), BTreeSet::new());
-    let awaited = |event: GoEvent| match event {
-        GoEvent::Start { id, sequence }
-        | GoEvent::Unblock { id, sequence, .. }
-        | GoEvent::Switch { id, sequence, .. } => (id, sequence),
-        _ => (0, 0),
-    };
+    let awaited = |event: GoEvent| event.sequence().unwrap_or_default();
 
     repeat(|| {
         let place = match ready.pop() {

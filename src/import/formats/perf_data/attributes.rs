@@ -102,7 +102,7 @@ impl Attribute {
     /// Of a record that is no sample.
     pub fn time(&self, body: &[u8]) -> Option<u64> {
         let at = body.len().checked_sub(self.bytes_of(TIME | ID | STREAM_ID | CPU | IDENTIFIER))?;
-        Bytes(&body[at..]).u64().filter(|_| self.has_trailers && self.sample_type & TIME != 0)
+        Bytes(&body[at..]).u64().filter(|_| self.has_trailers && self.has_times())
     }
 
     fn registers(&self, values: &[[u8; 8]]) -> Option<Registers> {

@@ -229,10 +229,7 @@ impl Goroutines {
         builder: &mut Builder,
     ) -> Option<()> {
         let now = Some(self.now);
-        if let GoEvent::Start { id, sequence }
-        | GoEvent::Unblock { id, sequence, .. }
-        | GoEvent::Switch { id, sequence, .. } = event
-        {
+        if let Some((id, sequence)) = event.sequence() {
             if !self.alive.contains_key(&id) {
                 self.create(id, StackId::EMPTY, ThreadState::Unknown, now, offset, builder);
             }
@@ -334,13 +331,8 @@ impl Goroutines {
 
 impl Consumer for Goroutines {
     fn is_ready_for(&self, event: GoEvent) -> bool {
-        let (id, sequence, state) = match event {
-            GoEvent::Start { id, sequence } => (id, sequence, ThreadState::Runnable),
-            GoEvent::Unblock { id, sequence, .. } | GoEvent::Switch { id, sequence, .. } => {
-                (id, sequence, ThreadState::Sleeping)
-            }
-            _ => return true,
-        };
+        let Some((id, sequence)) = event.sequence() else { return true };
+        let state = if matches!(event, GoEvent::Start { .. }) { ThreadState::Runnable } else { ThreadState::Sleeping };
         self.alive.get(&id).is_some_and(|own| {
             own.state == state && own.awaits != SYSCALL && own.sequence == (self.generation, sequence.wrapping_sub(1))
         })
