@@ -39,7 +39,7 @@ impl Context {
         Vocabulary { definitions, metrics: &self.metrics }
     }
 
-    pub(crate) fn cache<C: Cached>(&self) -> Rc<Cache<C>> {
+    pub fn cache<C: Cached>(&self) -> Rc<Cache<C>> {
         self.caches.of(&self.trace)
     }
 }

@@ -5,7 +5,7 @@
 
 pub mod aggregate;
 pub mod batches;
-mod cache;
+pub mod cache;
 pub mod call_graph;
 pub mod chrome_json;
 pub mod compare;

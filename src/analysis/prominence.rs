@@ -65,7 +65,7 @@ pub fn prominences(file: &TraceFile, busy: &[Option<i64>]) -> Vec<Prominence> {
             let are_markers = index > group.tracks.start && track.has_own_slices() && !track.is_async;
             all.push(match (busy[index], track.role) {
                 // They stay under their thread.
-                (None, TrackRole::Derived) => all[index - 1],
+                (None, TrackRole::Derived) if index > group.tracks.start => all[index - 1],
                 (None, _) if are_markers => all[index - 1],
                 (None, _) => Prominence::NoThread,
                 (Some(busy), TrackRole::Background) if busy < most / LIGHT_IN_BACKGROUND => Prominence::NearIdle,

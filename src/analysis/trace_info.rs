@@ -29,7 +29,7 @@ const ACTIVITY_BINS: usize = 1024;
 
 pub fn trace_info(trace: &Trace) -> TraceInfo {
     let mut groups = Vec::new();
-    for (id, file) in trace.files() {
+    for (id, file) in trace.files().chain(trace.query_file.iter().map(|file| (TrackId::QUERY_FILE, file))) {
         let busy = busy_times(file);
         let prominences = prominences(file, &busy);
         groups.extend(file.groups.iter().map(|group| {
@@ -97,6 +97,7 @@ fn summary(trace: &Trace) -> TraceSummary {
         duration: trace.duration(),
         diagnostics: diagnostics(trace),
         file_infos: trace.file_infos.clone(),
+        query_tracks: trace.query_tracks.clone(),
         ..TraceSummary::default()
     };
     let mut formats = Vec::new();

@@ -82,6 +82,8 @@ pub enum Repack {
     Traces(Vec<ArchivedTrace>),
     /// It is one trace, without the text at these places.
     Redacted(Vec<std::ops::Range<u64>>),
+    /// It is a database, with only the rows that its trace is made of.
+    ReadRows,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -24,6 +24,7 @@ pub mod request;
 pub mod requests;
 pub mod scene;
 pub mod search;
+pub mod sql;
 pub mod table;
 pub mod trace;
 pub mod tree;

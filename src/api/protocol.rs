@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     export::Repack,
     request::AnyRequest,
+    sql::QueryTrack,
     trace::{FileSettings, SymbolOptions, TraceInfo},
 };
 
@@ -68,6 +69,7 @@ pub struct TraceUpdate {
     pub added: Vec<InputMeta>,
     /// If any are added, the files that were the baseline go.
     pub replaces_baseline: bool,
+    pub query_tracks: Vec<QueryTrack>,
 }
 
 /// The trace once it is changed. Ids of events, and of tracks if its files differ, mean nothing any more.

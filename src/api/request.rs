@@ -27,6 +27,7 @@ use crate::{
     requests::LatencyRequest,
     scene::{PrepareRequest, Scene, SceneRequest},
     search::{CountMatchesRequest, NextMatchRequest},
+    sql::{Schema, SchemaRequest, SqlCsvRequest, SqlError, SqlRequest, SqlResult},
     table::{CsvRequest, TablePage, TableRequest},
     trace::{EventId, TrackId},
     uncounted::{UncountedTime, UncountedTimeRequest},
@@ -99,4 +100,7 @@ requests! {
     CallGraph(CallGraphRequest) -> Result<CallGraphLayout, QueryError>,
     Latency(LatencyRequest) -> Distribution,
     Screenshots(ScreenshotsRequest) -> Vec<String>,
+    Sql(SqlRequest) -> Result<SqlResult, SqlError>,
+    SqlCsv(SqlCsvRequest) -> Result<String, SqlError>,
+    SqlSchema(SchemaRequest) -> Schema,
 }

@@ -51,6 +51,7 @@ use api::{
     requests::LatencyRequest,
     scene::{PrepareRequest, SceneRequest},
     search::{CountMatchesRequest, NextMatchRequest},
+    sql::{SchemaRequest, SqlCsvRequest, SqlRequest},
     table::{CsvRequest, TableKind, TablePage, TableRequest},
     uncounted::UncountedTimeRequest,
     waits::{ThreadTimesRequest, WaitQuery, WakeupRequest},
@@ -60,7 +61,7 @@ use futures_util::{FutureExt, future::LocalBoxFuture};
 use store::low_priority;
 
 use crate::export::{
-    csv::csv,
+    csv::{csv, result_csv},
     html::{listing, plan},
 };
 
@@ -110,6 +111,9 @@ macro_rules! with_handlers {
             analyses ChromeJson => chrome_json,
             source HtmlContents => html_contents,
             source HtmlPlan => html_plan,
+            sql Sql => sql_result,
+            sql SqlCsv => sql_csv,
+            sql SqlSchema => sql_schema,
         }
     };
 }
@@ -366,4 +370,16 @@ pub fn html_contents(context: Rc<Context>, request: HtmlContentsRequest) -> Task
 
 pub fn html_plan(context: Rc<Context>, request: HtmlPlanRequest) -> Task {
     task(context, request, async |context, request| plan(&context.trace, &request.inputs, request.include))
+}
+
+pub fn sql_result(context: Rc<Context>, request: SqlRequest) -> Task {
+    task(context, request, async |context, request| sql::query(context, request).await)
+}
+
+pub fn sql_csv(context: Rc<Context>, request: SqlCsvRequest) -> Task {
+    task(context, request, async |context, request| Ok(result_csv(&sql::query(context, &request.0).await?)))
+}
+
+pub fn sql_schema(context: Rc<Context>, request: SchemaRequest) -> Task {
+    task(context, request, async |context, _| sql::schema(context).await)
 }

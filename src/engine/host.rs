@@ -2,10 +2,11 @@
 
 use std::{ops::Range, rc::Rc};
 
-use api::protocol::LoadProgress;
+use api::protocol::{LoadProgress, ModuleLoadError};
 use futures_util::{FutureExt, future::try_join_all};
-use import::{Chunk, ImportError, Registry};
+use import::{Chunk, ImportError, Readers, Registry};
 use model::Trace;
+use sql::{MAKE_QUERY_TRACKS, MakeQueryTracks};
 
 use crate::{
     program_files::SymbolCode,
@@ -29,13 +30,18 @@ pub trait Host {
     }
 
     /// It is awaited only for a file that is not plain Trace Event JSON.
-    async fn registry(&self) -> Result<&'static Registry, ImportError> {
-        Ok(Registry::ALL)
+    async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
+        Registry::linked(readers).await
     }
 
     /// It is awaited only if there is something to symbolicate.
     async fn symbol_code(&self) -> Result<&'static SymbolCode, ImportError> {
         Ok(SymbolCode::FULL)
+    }
+
+    /// It is awaited only if a query is to be shown as a track.
+    async fn query_track_maker(&self) -> Result<MakeQueryTracks, ModuleLoadError> {
+        Ok(MAKE_QUERY_TRACKS)
     }
 
     /// In milliseconds. A host whose clock stands still gets no previews.

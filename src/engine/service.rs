@@ -72,6 +72,11 @@ impl Service {
         self.context.replace(Some(Rc::new((self.prepare)(trace))));
     }
 
+    /// The trace cannot be changed while this is held.
+    pub fn context(&self) -> Option<Rc<Context>> {
+        self.context.borrow().clone()
+    }
+
     pub fn with_trace<T>(&self, read: impl FnOnce(&Trace) -> T) -> Option<T> {
         self.context.borrow().as_ref().map(|context| read(&context.trace))
     }
@@ -95,7 +100,7 @@ impl Service {
         request_id: u32,
         respond: impl FnOnce(Rc<Context>) -> F,
     ) {
-        let Some(context) = self.context.borrow().clone() else { return };
+        let Some(context) = self.context() else { return };
         let readiness = Arc::new(Readiness { is_ready: true.into(), on_ready: self.on_ready.clone() });
         self.running.borrow_mut().push_front(Running { request_id, work: respond(context).boxed_local(), readiness });
         self.on_ready.wake();

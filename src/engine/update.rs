@@ -1,12 +1,14 @@
-//! Changes the open trace: adds and arranges its files, reads binaries and source files, and symbolicates again.
+//! Changes the open trace: adds and arranges its files, reads binaries and source files, symbolicates again, and
+//! runs the queries that are shown as tracks.
 
 use analysis::trace_info::trace_info;
 use api::{
     protocol::{TraceUpdate, UpdatedTrace},
+    sql::QueryTrack,
     trace::{FileStatus, remove_baseline_settings},
 };
 use foldhash::HashSet;
-use model::Trace;
+use model::{Trace, TraceFile};
 use symbols::wanted;
 
 use crate::{
@@ -27,7 +29,7 @@ pub async fn update_trace<H: Host>(
     update: TraceUpdate,
     sources: Vec<H::Source>,
 ) -> UpdatedTrace {
-    let symbol_options = update.symbol_options;
+    let (symbol_options, query_tracks) = (update.symbol_options, update.query_tracks.clone());
     let mut warning = rearrange(host, service, update, sources).await;
     // Binaries name further source files, so there are two rounds.
     for _ in 0..2 {
@@ -39,9 +41,11 @@ pub async fn update_trace<H: Host>(
             })
             .await;
     }
+    let (query_file, failure) = run_query_tracks(host, service, &query_tracks).await;
     let first_new = std::mem::replace(&mut offered.known, offered.paths.len());
     let new: HashSet<_> = offered.paths[first_new..].iter().collect();
     let report = |trace: &mut Trace| {
+        (trace.query_tracks, trace.query_file) = (query_tracks, query_file);
         let taken = trace
             .files()
             .flat_map(|(_, file)| program_files::used_paths(file))
@@ -53,10 +57,23 @@ pub async fn update_trace<H: Host>(
                 .find_map(|(_, file)| new.iter().find_map(|path| symbols::refusal(file, path)))
                 .filter(|_| taken == 0)
         };
-        let warning = warning.or_else(refusal);
+        let warning = warning.or_else(refusal).or(failure);
         UpdatedTrace { trace_info: trace_info(trace), taken, warning }
     };
     service.change_trace(report).await
+}
+
+/// With why any of them has no track.
+async fn run_query_tracks(
+    host: &impl Host,
+    service: &Service,
+    tracks: &[QueryTrack],
+) -> (Option<TraceFile>, Option<String>) {
+    let Some(context) = service.context().filter(|_| !tracks.is_empty()) else { return (None, None) };
+    match host.query_track_maker().await {
+        Ok(make) => make(&context, tracks).await,
+        Err(error) => (None, Some(error.to_string())),
+    }
 }
 
 /// Says why files could not be added, if any could not.

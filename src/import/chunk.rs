@@ -27,7 +27,11 @@ impl Chunk {
         decompressor.feed(bytes);
         decompressor.end();
         // Other formats are left to the importer, so their code is not needed.
-        decompressor.format(async || Err(ImportError::NoEvents)).await.ok()?.filter(|format| format.is_splittable())?;
+        decompressor
+            .format(async |_| Err(ImportError::NoEvents))
+            .await
+            .ok()?
+            .filter(|format| format.is_splittable())?;
         let chunk = Self::read(decompressor.text(MAX_TEXT).filter(|text| text.len() < MAX_TEXT)?, 0);
         decompressor.into_damage().is_empty().then_some(chunk)
     }

@@ -8,7 +8,7 @@ use crate::{
     head::SNIFF_BYTES,
     inflation::{INFLATED, INFLATION, is_overinflated},
     reader::Format,
-    registry::{Detected, Registry, detect_common},
+    registry::{Detected, LoadRegistry, Readers, detect_common},
 };
 
 /// How much more an outer codec is asked for when the one inside it runs dry.
@@ -69,10 +69,7 @@ impl Decompressor {
     }
 
     /// None until enough has been fed. `registry` is awaited only for a file that is not plain Trace Event JSON.
-    pub async fn format(
-        &mut self,
-        registry: impl AsyncFn() -> Result<&'static Registry, ImportError>,
-    ) -> Result<Option<Format>, ImportError> {
+    pub async fn format(&mut self, registry: impl LoadRegistry) -> Result<Option<Format>, ImportError> {
         while self.format.is_none() {
             let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
             let head = innermost.waiting();
@@ -83,10 +80,14 @@ impl Decompressor {
             let head = &head[..head.len().min(SNIFF_BYTES)];
             let detected = match detect_common(head) {
                 Some(detected) => Ok(detected),
-                None => (registry().await?.detect)(head),
+                None => match (registry(Readers::Common).await?.detect)(head) {
+                    Ok(Detected::Sqlite) => (registry(Readers::Sqlite).await?.detect)(head),
+                    other => other,
+                },
             };
             match detected {
                 Ok(Detected::Format(format)) => self.format = Some(format),
+                Ok(Detected::Sqlite) => unreachable!("its own registry has told its format"),
                 Ok(Detected::Codec(_)) if self.layers.len() == MAX_CODECS => {
                     return Err(ImportError::TooManyCodecs);
                 }

@@ -35,12 +35,7 @@ const BY_MAGIC: [(&[&[u8]], &str, &str); 7] = [
 ];
 
 /// Likewise, for files that lie in many a project's folder.
-const OTHER_FILES: [(&[&[u8]], &str, &str); 4] = [
-    (
-        &[b"SQLite format 3\0"],
-        "a SQLite database",
-        "If it is an Nsight Systems export, make a Chrome trace of it with nsys2json.",
-    ),
+const OTHER_FILES: [(&[&[u8]], &str, &str); 3] = [
     (&[b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1"], "a packet capture", "Open it in Wireshark."),
     (
         &[b"7z\xbc\xaf\x27\x1c", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"LZIP\x01"],
@@ -146,7 +141,7 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             starts(&[b"NVIDIA Tegra Profiler Report"]),
             Foreign(
                 "an Nsight Systems report (nsys-rep)",
-                "Run `nsys export --type sqlite report.nsys-rep`, make a Chrome trace of that with nsys2json, and open it.",
+                "Run `nsys export --type sqlite report.nsys-rep`, and open the result.",
             ),
         ),
     ];

@@ -13,7 +13,7 @@ use crate::{
     nuls::NulFilter,
     other_format::OtherFormat,
     reader::{Embedded, Format, Reader},
-    registry::Registry,
+    registry::{LoadRegistry, Readers},
     roles, web,
 };
 
@@ -109,22 +109,19 @@ impl Importer {
 
     /// To be called after the last text, and before [`Self::finish`]. It reads what needs another format's code, and
     /// awaits `registry` only then.
-    pub async fn end(
-        &mut self,
-        registry: impl AsyncFn() -> Result<&'static Registry, ImportError>,
-    ) -> Result<(), ImportError> {
+    pub async fn end(&mut self, registry: impl LoadRegistry) -> Result<(), ImportError> {
         let ftrace = if self.is_other_format() { Ok(Vec::new()) } else { self.take_ftrace() };
         let has_data = self.builder.tally.events > 0 || ftrace.as_ref().is_ok_and(|texts| !texts.is_empty());
         if let Some(mut other) = self.other_format.take().filter(|_| !has_data)
             && other.recognize()
-            && let Some(format) = (registry().await?.detect_json)(&other.text)
+            && let Some(format) = (registry(Readers::Common).await?.detect_json)(&other.text)
         {
             *self = Self::new(format);
             return self.push(&other.text);
         }
         let ftrace = ftrace?;
         if !ftrace.is_empty() {
-            (registry().await?.read_ftrace)(ftrace, &mut self.builder);
+            (registry(Readers::Common).await?.read_ftrace)(ftrace, &mut self.builder);
         }
         Ok(())
     }

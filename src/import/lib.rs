@@ -37,6 +37,6 @@ pub use self::{
     formats::FORMATS,
     importer::{EarlyEnd, Importer},
     reader::Format,
-    registry::{Registry, explain},
+    registry::{Readers, Registry, explain},
     repack::repack,
 };

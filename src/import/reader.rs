@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use model::Builder;
 
-use crate::error::ImportError;
+use crate::{error::ImportError, formats::jfr};
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -27,6 +27,8 @@ pub enum Syntax {
     Text,
     Binary,
     Archive,
+    /// A database, whose reader needs SQLite's code.
+    Sqlite,
 }
 
 impl Format {
@@ -36,7 +38,7 @@ impl Format {
 
     /// Whether its files may have text that must not be exported.
     pub fn may_have_private_text(self) -> bool {
-        self.name == "jfr"
+        self.name == jfr::NAME || self.syntax == Syntax::Sqlite
     }
 
     pub fn is_archive(self) -> bool {
@@ -45,7 +47,7 @@ impl Format {
 
     /// Whether a file that starts with this byte is text. JSON has a binary form too, in slabs.
     pub(crate) fn is_text(self, first_byte: u8) -> bool {
-        !matches!(self.syntax, Syntax::Binary | Syntax::Archive) && first_byte != json_slabs::MAGIC[0]
+        !matches!(self.syntax, Syntax::Binary | Syntax::Archive | Syntax::Sqlite) && first_byte != json_slabs::MAGIC[0]
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     codecs::{Bzip2, Codec, Gzip, LengthPrefixed, Utf16, Xz, Zstd},
     error::ImportError,
     foreign,
-    formats::{FORMATS, archive, linux::embedded, spans, trace_event},
+    formats::{FORMATS, archive, linux::embedded, nsight, spans, trace_event},
     head::SNIFF_BYTES,
     reader::{Embedded, Format, Syntax},
 };
@@ -15,6 +15,8 @@ use crate::{
 pub enum Detected {
     Codec(Box<dyn Codec>),
     Format(Format),
+    /// [`Readers::Sqlite`] knows its format.
+    Sqlite,
 }
 
 /// The formats that an import can choose from. They are a value, so that a program can do without the code of most.
@@ -23,10 +25,36 @@ pub struct Registry {
     /// For JSON in which no trace event was found.
     pub(crate) detect_json: fn(&[u8]) -> Option<Format>,
     pub(crate) read_ftrace: fn(Vec<Embedded>, &mut Builder),
+    /// Copies a database without the rows that are not read.
+    pub(crate) copy_read_rows: fn(&[u8]) -> Result<Vec<u8>, ImportError>,
 }
 
+/// Which [`Registry`] is needed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Common,
+    Sqlite,
+}
+
+/// Gives a registry, whose code may first have to be fetched.
+pub trait LoadRegistry: AsyncFn(Readers) -> Result<&'static Registry, ImportError> {}
+
+impl<F: AsyncFn(Readers) -> Result<&'static Registry, ImportError>> LoadRegistry for F {}
+
 impl Registry {
-    pub const ALL: &Self = &Self { detect, detect_json, read_ftrace: embedded::read };
+    pub const COMMON: &Self =
+        &Self { detect, detect_json, read_ftrace: embedded::read, copy_read_rows: |_| Err(ImportError::Unreadable) };
+    pub const SQLITE: &Self = &Self {
+        detect: |_| Ok(Detected::Format(nsight::FORMAT)),
+        detect_json: |_| None,
+        read_ftrace: |_, _| {},
+        copy_read_rows: nsight::copy_read_rows,
+    };
+
+    /// For a program that has all the code at hand.
+    pub async fn linked(readers: Readers) -> Result<&'static Self, ImportError> {
+        Ok(if readers == Readers::Sqlite { Self::SQLITE } else { Self::COMMON })
+    }
 }
 
 impl Format {
@@ -44,6 +72,9 @@ pub fn detect_common(head: &[u8]) -> Option<Detected> {
     })
 }
 
+/// Copied at compile time, so that using it does not link SQLite.
+const COMMON_FORMATS: [Format; FORMATS.len() - 1] = *FORMATS.first_chunk().expect("it is shorter");
+
 fn detect(head: &[u8]) -> Result<Detected, ImportError> {
     if matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) {
         return Ok(Detected::Codec(Box::<Zstd>::default()));
@@ -57,13 +88,16 @@ fn detect(head: &[u8]) -> Result<Detected, ImportError> {
     if spans::is_length_prefixed(head) {
         return Ok(Detected::Codec(Box::<LengthPrefixed>::default()));
     }
+    if nsight::is_database(head) {
+        return Ok(Detected::Sqlite);
+    }
     // An archive starts with the name of a file, which may look like another kind's magic number.
     if let Some(error) =
         foreign::error(head).filter(|_| !archive::is_tar(head) && !(spans::PROTOBUF_FORMAT.sniff)(head))
     {
         return Err(error);
     }
-    FORMATS
+    COMMON_FORMATS
         .iter()
         .find(|format| (format.sniff)(head))
         .map(|&format| Detected::Format(format))
@@ -71,7 +105,7 @@ fn detect(head: &[u8]) -> Result<Detected, ImportError> {
 }
 
 fn detect_json(text: &[u8]) -> Option<Format> {
-    FORMATS.iter().copied().find(|format| format.syntax == Syntax::Json && (format.sniff)(text))
+    COMMON_FORMATS.iter().copied().find(|format| format.syntax == Syntax::Json && (format.sniff)(text))
 }
 
 /// What is needed of a format before its reader is.

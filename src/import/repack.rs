@@ -9,20 +9,20 @@ use crate::{
     error::{ImportError, MAX_WHOLE},
     formats::archive,
     reader::Files,
-    registry::Registry,
+    registry::{LoadRegistry, Readers},
 };
 
 const STEP_BYTES: usize = 1 << 22;
 
 /// Takes off gzip and the like.
-async fn decompress(file: &[u8]) -> Result<Vec<u8>, ImportError> {
+async fn decompress(file: &[u8], registry: &impl LoadRegistry) -> Result<Vec<u8>, ImportError> {
     let (mut decompressor, mut archive) = (Decompressor::default(), Vec::new());
     for piece in file.chunks(STEP_BYTES).map(Some).chain([None]) {
         match piece {
             Some(piece) => decompressor.feed(piece),
             None => decompressor.end(),
         }
-        if decompressor.format(async || Ok(Registry::ALL)).await?.is_none() {
+        if decompressor.format(registry).await?.is_none() {
             continue;
         }
         while let Some(bytes) = decompressor.text(STEP_BYTES) {
@@ -80,21 +80,22 @@ impl Tar {
         file: &[u8],
         prefix: &str,
         waiting: &mut BTreeMap<&str, VecDeque<&ArchivedTrace>>,
+        registry: &impl LoadRegistry,
     ) -> Result<(), ImportError> {
-        let archive = decompress(file).await?;
+        let archive = decompress(file, registry).await?;
         for (path, bytes) in self.files_of(&archive)?.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
             let path = [prefix, path.trim_start_matches("./")].concat();
             let folder = format!("{path}/");
             match waiting.get_mut(&*path).and_then(VecDeque::pop_front) {
                 Some(ArchivedTrace { is_kept: false, .. }) => {}
                 Some(ArchivedTrace { repack: Some(inner), .. }) => {
-                    self.add(&path, &Box::pin(repack(&bytes, inner)).await?)
+                    self.add(&path, &Box::pin(repack(&bytes, inner, registry)).await?)
                 }
                 Some(_) => self.add(&path, &bytes),
                 None => {
                     let after = (std::ops::Bound::Included(&*folder), std::ops::Bound::Unbounded);
                     if waiting.range::<str, _>(after).next().is_some_and(|(inner, _)| inner.starts_with(&folder)) {
-                        Box::pin(self.add_traces(&bytes, &folder, waiting)).await?;
+                        Box::pin(self.add_traces(&bytes, &folder, waiting, registry)).await?;
                     }
                 }
             }
@@ -104,11 +105,11 @@ impl Tar {
 }
 
 /// Fails if a file is missing, since the archive has then changed.
-pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> {
+pub async fn repack(file: &[u8], what: &Repack, registry: &impl LoadRegistry) -> Result<Vec<u8>, ImportError> {
     let mut tar = Tar { builder: tar::Builder::new(Vec::new()), is_incomplete: false };
     match what {
         Repack::Redacted(places) => {
-            let mut bytes = decompress(file).await?;
+            let mut bytes = decompress(file, registry).await?;
             for place in places {
                 let text = bytes.get_mut(place.start as usize..place.end as usize).ok_or(ImportError::Unreadable)?;
                 // The high bit stays, since a varint's length depends on it.
@@ -116,8 +117,11 @@ pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> 
             }
             return Ok(bytes);
         }
+        Repack::ReadRows => {
+            return (registry(Readers::Sqlite).await?.copy_read_rows)(&decompress(file, registry).await?);
+        }
         Repack::Recording { paths, added } => {
-            let archive = decompress(file).await?;
+            let archive = decompress(file, registry).await?;
             let files = tar.files_of(&archive)?;
             let by_path: foldhash::HashMap<_, _> = files.iter().map(|(path, bytes)| (path, bytes)).collect();
             for path in paths {
@@ -128,7 +132,7 @@ pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> 
         Repack::Traces(traces) => {
             let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
             traces.iter().for_each(|trace| waiting.entry(&*trace.path).or_default().push_back(trace));
-            tar.add_traces(file, "", &mut waiting).await?;
+            tar.add_traces(file, "", &mut waiting, registry).await?;
             if waiting.values().flatten().any(|trace| trace.is_kept) {
                 return Err(ImportError::Unreadable);
             }

@@ -222,6 +222,15 @@ export function define(files) {
       return (await this.#wakeForQuestion()).threads();
     }
 
+    /**
+     * @param {string} sql
+     * @param {{timeoutMs?: number}} [options]
+     */
+    async query(sql, options) {
+      const seconds = options?.timeoutMs === undefined ? undefined : options.timeoutMs / 1000;
+      return (await this.#wakeForQuestion()).query(sql, seconds);
+    }
+
     /** @param {number} tid */
     async waits(tid) {
       return (await this.#wakeForQuestion()).waits(tid);

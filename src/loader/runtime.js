@@ -10,6 +10,12 @@ import {STYLES, WORKER} from './texts.js';
 /** In milliseconds. What the user has just asked for gets the network first. */
 const FETCHING_DELAY = 1500;
 
+/**
+ * SQLite is large and few viewers need it, so it is fetched only on first use.
+ * @param {string} name
+ */
+const isLikelyNeeded = (name) => name !== 'worker_sql.wasm';
+
 /** @param {Files} origin */
 export function runtimeOf(origin) {
   const files = {...origin, read: once(origin.read)};
@@ -31,12 +37,12 @@ export function runtimeOf(origin) {
        */
       async fetchRest(viewer) {
         const rested = restOf(viewer, FETCHING_DELAY);
-        for (const name of files.names) await rested().then(() => files.read(name)).catch(() => {});
+        for (const name of files.names.filter(isLikelyNeeded)) await rested().then(() => files.read(name)).catch(() => {});
       },
-      /** Links every module, in the page and in the worker that awaits the next file. */
+      /** Links the modules, in the page and in the worker that awaits the next file. */
       linkAll() {
         files.names.filter((name) => name.startsWith('app_')).forEach((name) => link(name).catch(() => {}));
-        files.names.filter((name) => name.startsWith('worker_')).forEach((name) => latest?.postMessage(name));
+        files.names.filter((name) => name.startsWith('worker_') && isLikelyNeeded(name)).forEach((name) => latest?.postMessage(name));
       },
       startWorker() {
         const worker = latest = new Worker(script);

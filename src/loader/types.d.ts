@@ -67,6 +67,12 @@ export interface Thread {
   blockedNs: number;
 }
 
+export interface QueryResult {
+  columns: string[];
+  /** An integer past 2^53 is a bigint. */
+  rows: (number | bigint | string | null)[][];
+}
+
 export interface Wait {
   cause: 'thread' | 'timer' | 'disk' | 'network' | 'interrupt' | 'unknown';
   /** Only for a thread. */
@@ -134,6 +140,11 @@ export interface SpanloomViewer extends HTMLElement {
    * `threads()`, and takes the first there that has it.
    */
   waits(tid: number): Promise<Wait[]>;
+  /**
+   * Runs SQL over the whole trace, whatever the screen shows. Rejects a bad query with its message, and one that runs
+   * for longer than `timeoutMs`, which is 20,000 by default and at most 600,000.
+   */
+  query(sql: string, options?: {timeoutMs?: number}): Promise<QueryResult>;
   /**
    * The visible window, or null with no timeline. Reads back at once, clamped to the trace. Setting null shows all. One
    * that is set before a trace is open waits for it.

@@ -145,6 +145,12 @@ impl ArgsStore {
         &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1]
     }
 
+    /// The indexes of the values that are compressed together with this one.
+    pub fn block_around(&self, id: ArgsId) -> std::ops::Range<usize> {
+        let next = self.blocks.partition_point(|block| block.first <= id.index());
+        self.blocks[next - 1].first..self.blocks.get(next).map_or(self.sealed_len, |block| block.first)
+    }
+
     pub fn json(&self, id: ArgsId) -> Vec<u8> {
         let block = self.block_of(id);
         values(&block.inflate()).nth(id.index() - block.first).unwrap_or_default().into()

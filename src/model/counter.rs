@@ -53,7 +53,16 @@ pub enum Style {
     Share,
 }
 
+/// What a counter is in its file, where its track's name or unit is another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CounterSource {
+    Named(String),
+    /// Of this CPU. The track has it in MHz.
+    CpuFrequency(u32),
+}
+
 pub struct Counter {
+    pub source: Option<CounterSource>,
     pub look: CounterAppearance,
     pub points: Packed<Point>,
     index: Mipmap<Extremes>,
@@ -61,7 +70,12 @@ pub struct Counter {
 
 impl Counter {
     pub(super) fn new(points: Packed<Point>, look: CounterAppearance) -> Self {
-        Self { index: Mipmap::new(points.len(), |index| Extremes::of(points.at(index).value)), points, look }
+        Self {
+            index: Mipmap::new(points.len(), |index| Extremes::of(points.at(index).value)),
+            points,
+            look,
+            source: None,
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Point> {

@@ -30,9 +30,9 @@ impl Track {
     }
 
     fn derived(name: &str, rows: Vec<Row>) -> Self {
-        let (detail, subject, thread, number) = Default::default();
+        let (recorded_name, detail, subject, thread, number) = Default::default();
         let (role, content) = (TrackRole::Derived, Content::Async(rows));
-        Self { name: name.into(), detail, subject, thread, number, is_async: true, role, content }
+        Self { name: name.into(), recorded_name, detail, subject, thread, number, is_async: true, role, content }
     }
 }
 

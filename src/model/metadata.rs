@@ -38,8 +38,9 @@ pub struct Metadata {
     pub call_graph: Option<CallGraph>,
     pub stack_snapshots: StackSnapshots,
     pub source_maps: AppliedSourceMaps,
-    /// Where the uncompressed file has text that nothing shows and that may be secret. An exported page overwrites it.
-    pub private_text: Vec<std::ops::Range<u64>>,
+    pub private_text: PrivateText,
+    /// What SQL puts before the keys of its args, where that is not `args`.
+    pub args_prefix: Option<&'static str>,
     pub role: FileRole,
     /// Its frames are addresses, and it may have come with the binaries that name them.
     pub needs_symbolication: bool,
@@ -52,6 +53,17 @@ pub struct Metadata {
     pub nesting: Nesting,
     /// Its samples were laid end to end, so their times do not say which threads ran at once.
     pub has_estimated_times: bool,
+}
+
+/// Text of a file that nothing shows and that may be secret. An exported page does not have it.
+#[derive(Default)]
+pub enum PrivateText {
+    #[default]
+    None,
+    /// At these places of the uncompressed file.
+    At(Vec<std::ops::Range<u64>>),
+    /// In the tables and rows of its database that were not read.
+    InUnreadRows,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

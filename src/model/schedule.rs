@@ -1,7 +1,7 @@
 //! Who ran where, who waited, and what ended each wait.
 
 use api::trace::{CauseKind, ThreadState};
-use store::{Packed, record};
+use store::{Field, Packed, record};
 
 use crate::{
     ids::{StackId, StringId},
@@ -26,6 +26,38 @@ record! {
         pub queued: i64,
         /// How many spans back the last sleep is, or else the first span.
         pub since_sleep: u32,
+        pub detail: KernelDetail,
+    }
+}
+
+/// What a kernel says of a span beyond its state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct KernelDetail {
+    /// Of a run.
+    pub priority: Option<i16>,
+    /// The kernel's letters for the state in which a run ended, such as `R+`. Unused ones are zero.
+    pub end_state: [u8; 2],
+    /// Of a sleep whose reason was given. The reason is the leaf of its stack.
+    pub io_wait: Option<bool>,
+}
+
+impl Field for KernelDetail {
+    #[inline]
+    fn to_bits(self) -> i64 {
+        let flags = u8::from(self.priority.is_some()) | self.io_wait.map_or(0, |waits| 2 | u8::from(waits) << 2);
+        // The kernel's priorities run from -1 to 139.
+        let priority = self.priority.map_or(0, |priority| priority.wrapping_add(1) as u8);
+        u32::from_le_bytes([self.end_state[0], flags, priority, self.end_state[1]]).into()
+    }
+
+    #[inline]
+    fn from_bits(bits: i64) -> Self {
+        let [first, flags, priority, second] = (bits as u32).to_le_bytes();
+        Self {
+            priority: (flags & 1 != 0).then_some(i16::from(priority) - 1),
+            end_state: [first, second],
+            io_wait: (flags & 2 != 0).then_some(flags & 4 != 0),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use api::{
     jobs::Job,
+    sql::QueryTrack,
     trace::{Diagnostic, EventId, FileInfo, FileSettings, Interval, TrackId},
 };
 
@@ -27,6 +28,10 @@ pub struct Trace {
     pub file_infos: Vec<FileInfo>,
     /// About the set, and not about one file.
     pub diagnostics: Vec<Diagnostic>,
+    /// The SQL queries that are shown as tracks.
+    pub query_tracks: Vec<QueryTrack>,
+    /// Their results, on the trace's own time axis. It is not among [`Self::files`], so no analysis counts it.
+    pub query_file: Option<TraceFile>,
 }
 
 /// Where a file is in the trace.
@@ -56,7 +61,7 @@ impl Trace {
     }
 
     pub fn alignment(&self, file: u32) -> FileAlignment {
-        self.alignments[file as usize]
+        self.alignments.get(file as usize).copied().unwrap_or_default()
     }
 
     pub fn file_info(&self, file: u32) -> &FileInfo {
@@ -91,15 +96,20 @@ impl Trace {
     }
 
     pub fn file(&self, track: TrackId) -> &TraceFile {
-        &self.files[track.file as usize]
+        self.file_at(track.file)
+    }
+
+    #[inline]
+    fn find_file(&self, id: u32) -> Option<&TraceFile> {
+        self.files.get(id as usize).or_else(|| self.query_file.as_ref().filter(|_| id == TrackId::QUERY_FILE))
     }
 
     pub fn file_at(&self, id: u32) -> &TraceFile {
-        &self.files[id as usize]
+        self.find_file(id).expect("the id is of this trace")
     }
 
     pub fn args(&self, file: u32) -> &ArgsStore {
-        &self.files[file as usize].args
+        &self.file_at(file).args
     }
 
     pub fn origin(&self, file: u32) -> i64 {
@@ -133,7 +143,7 @@ impl Trace {
     }
 
     pub fn track(&self, id: TrackId) -> Option<&Track> {
-        self.files.get(id.file as usize)?.tracks.get(id.index as usize)
+        self.find_file(id.file)?.tracks.get(id.index as usize)
     }
 
     pub fn group_of(&self, track: TrackId) -> &Group {

@@ -11,7 +11,7 @@ use crate::{
     diagnostics::{DiagnosticKind, Diagnostics},
     flows::Flows,
     frames::{Activity, FrameTable},
-    ids::{FrameId, RecordedId, StackId},
+    ids::{FrameId, RecordedId, StackId, StringId},
     metadata::{FileRole, Metadata, Nesting},
     program_files::ProgramFiles,
     row::{Row, Slice},
@@ -49,6 +49,8 @@ pub struct TraceFile {
 /// A process, or the events that belong to none.
 pub struct Group {
     pub name: String,
+    /// What the file calls the process, if anything.
+    pub recorded_name: Option<StringId>,
     /// What tells it from others of its name, such as its pid.
     pub detail: String,
     pub process: Option<RecordedId>,
@@ -59,6 +61,8 @@ pub struct Group {
 
 pub struct Track {
     pub name: String,
+    /// What the file calls the thread, if anything.
+    pub recorded_name: Option<StringId>,
     pub detail: String,
     /// What it works on, such as a page's URL.
     pub subject: String,

@@ -121,7 +121,7 @@ impl Arrangement {
         let found = trace_info.groups.iter().enumerate().find_map(|(number, group)| {
             group.tracks.iter().find(|listed| listed.id == track).map(|track| (number, group, track))
         });
-        if let Some((number, group, track)) = found.filter(|_| !self.pinned.contains(&track)) {
+        if let Some((number, group, track)) = found.filter(|_| !self.pinned.contains(&track) && !track.is_of_query()) {
             self.collapsed_groups.remove(&number);
             if !passes(&TrackFilter::new(&self.filter), group, track) {
                 self.filter.clear();
@@ -328,6 +328,7 @@ impl Layout {
                     && passes(&filter, group, track)
                     && kept.is_none_or(|kept| kept.binary_search(&track.id).is_ok());
                 match (arrangement.pinned.iter().position(|&id| id == track.id), ranks.get(&track.id)) {
+                    _ if track.id.is_of_query() => pinned.push((usize::MAX, number, position, track)),
                     (Some(rank), _) => pinned.push((rank, number, position, track)),
                     _ if !is_shown => {}
                     (_, Some(&rank)) => first.push((rank, number, position, track)),

@@ -23,6 +23,7 @@ pub mod raster;
 pub mod requested;
 pub mod rows;
 pub mod ruler;
+pub mod sql;
 pub mod state;
 pub mod stored;
 pub mod summary;

@@ -135,6 +135,9 @@ macro_rules! view_fields {
             comparison: api::query::Comparison,
             /// The title of the one that is shown, or nothing for the first.
             preset: String,
+            /// The SQL query that was run last.
+            sql: String,
+            query_tracks: Vec<api::sql::QueryTrack>,
             /// Of this view, among those that the user keeps.
             number: u32,
             name: String,

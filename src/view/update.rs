@@ -69,7 +69,8 @@ impl SentUpdate {
 
     /// Tracks are numbered anew when the files change, so a view of `old` is carried over to `new`.
     pub fn carry(&self, view: &ViewState, old: &TraceInfo, new: &TraceInfo) -> ViewState {
-        let is_same = old.summary.file_infos == new.summary.file_infos;
+        let is_same =
+            old.summary.file_infos == new.summary.file_infos && old.summary.query_tracks == new.summary.query_tracks;
         let mut carried = if is_same { view.clone() } else { carry_over(view, old, new) };
         for (file_info, settings) in new.summary.file_infos.iter().zip(&mut carried.file_settings) {
             // The worker has the last word on what it was asked, or updates would never end.

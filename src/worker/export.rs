@@ -10,16 +10,16 @@ use futures_util::{
     FutureExt,
     future::{LocalBoxFuture, ready},
 };
-use import::ImportError;
+use import::{ImportError, Readers, Registry};
 use js_sys::{Array, Function, Uint8Array};
 use serde_bytes::ByteBuf;
 use spanloom::{
-    ByteSource, Outcome, Pending,
+    ByteSource, Host, Outcome, Pending,
     export::command::{CommandInput, SelectRequest, select},
 };
 use wasm_bindgen::{JsValue, prelude::*};
 
-use crate::{blob::BlobSource, in_module};
+use crate::{blob::BlobSource, in_module, modules::registry};
 
 /// The response is an encoded [`Repacked`].
 pub async fn repack_archive(archive: BlobSource, what: Repack) -> Outcome {
@@ -29,7 +29,7 @@ pub async fn repack_archive(archive: BlobSource, what: Repack) -> Outcome {
 }
 
 async fn repack_blob(archive: BlobSource, what: Repack) -> Repacked {
-    let repacked = async { import::repack(&archive.read_all().await?, &what).await };
+    let repacked = async { import::repack(&archive.read_all().await?, &what, &registry).await };
     repacked.await.map(ByteBuf::from).map_err(|error| error.to_string())
 }
 
@@ -53,12 +53,26 @@ impl ByteSource for HostFile {
     }
 }
 
+struct CommandHost;
+
+impl Host for CommandHost {
+    type Source = Rc<dyn ByteSource>;
+
+    fn store(&self, bytes: Vec<u8>) -> Self::Source {
+        Rc::new(bytes)
+    }
+
+    async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
+        registry(readers).await
+    }
+}
+
 async fn select_as_json(request: String, read: Function) -> Result<Array, String> {
     let request: SelectRequest = serde_json::from_str(&request).map_err(|error| error.to_string())?;
     let source =
         |(index, input): (usize, &CommandInput)| Rc::new(HostFile { read: read.clone(), index, size: input.size }) as _;
     let sources: Vec<_> = request.inputs.iter().enumerate().map(source).collect();
-    let selection = select(request, &sources).await?;
+    let selection = select(&CommandHost, request, &sources).await?;
     let to_js = |bytes: &Option<Vec<u8>>| JsValue::from(bytes.as_deref().map(Uint8Array::from));
     let json = serde_json::to_string(&selection).map_err(|error| error.to_string())?;
     let named = |file: &NamedBytes| Array::of2(&file.path.as_str().into(), &Uint8Array::from(&file.bytes[..]));

@@ -2,11 +2,12 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use api::protocol::{LoadProgress, ToPage};
-use import::{ImportError, Registry};
+use api::protocol::{LoadProgress, ModuleLoadError, ToPage};
+use import::{ImportError, Readers, Registry};
 use js_sys::Date;
 use model::Trace;
 use spanloom::{ByteSource, Helper, Host, Pending, SymbolCode};
+use sql::MakeQueryTracks;
 use wasm_bindgen::JsValue;
 
 use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};
@@ -44,12 +45,16 @@ impl Host for BrowserHost {
         &self.helpers
     }
 
-    async fn registry(&self) -> Result<&'static Registry, ImportError> {
-        modules::registry().await.map_err(|error| ImportError::Host(error.to_string()))
+    async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
+        modules::registry(readers).await
     }
 
     async fn symbol_code(&self) -> Result<&'static SymbolCode, ImportError> {
         modules::symbol_code().await.map_err(|error| ImportError::Host(error.to_string()))
+    }
+
+    async fn query_track_maker(&self) -> Result<MakeQueryTracks, ModuleLoadError> {
+        modules::query_track_maker().await
     }
 
     fn now(&self) -> f64 {

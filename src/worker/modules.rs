@@ -10,6 +10,7 @@
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
 //! | `graph` | The call graph and its layout |
 //! | `source` | Source listings, the disassembler, and exports of files |
+//! | `sql` | SQLite, the tables that it reads, and the importer of Nsight Systems' databases |
 //! | `command` | What the command alone calls. It needs the importers, which `source` should not fetch. |
 
 use std::rc::Rc;
@@ -20,8 +21,9 @@ use api::{
     request::{AnyRequest, request_types},
 };
 use findings::{LazyRules, lazy_rules};
-use import::Registry;
+use import::{ImportError, Readers, Registry};
 use spanloom::{SymbolCode, handlers::Task, with_handlers};
+use sql::{MAKE_QUERY_TRACKS, MakeQueryTracks};
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.
@@ -44,8 +46,16 @@ macro_rules! in_module {
     }};
 }
 
-pub async fn registry() -> Result<&'static Registry, ModuleLoadError> {
-    in_module!(formats, all_formats: &'static Registry = Registry::ALL)
+pub async fn registry(readers: Readers) -> Result<&'static Registry, ImportError> {
+    let registry = match readers {
+        Readers::Common => in_module!(formats, common_formats: &'static Registry = Registry::COMMON),
+        Readers::Sqlite => in_module!(sql, sqlite_formats: &'static Registry = Registry::SQLITE),
+    };
+    registry.map_err(|error| ImportError::Host(error.to_string()))
+}
+
+pub async fn query_track_maker() -> Result<MakeQueryTracks, ModuleLoadError> {
+    in_module!(sql, make_query_tracks: MakeQueryTracks = MAKE_QUERY_TRACKS)
 }
 
 pub async fn demangler() -> Result<Demangle, ModuleLoadError> {

@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, fmt::Write, fs, path::Path, process::Command, thread};
 
 use anyhow::{Context, Result, ensure};
+use wasm_encoder::{ExportSection, Module, RawSection};
 use wasm_split_cli_support::{Options, SplitWasm};
+use wasmparser::{Parser, Payload};
 
 use crate::binary::{Output, bind, cargo_build, convert};
 
@@ -38,11 +40,35 @@ pub fn build() -> Result<[Output; 2]> {
     })
 }
 
+/// Rust exports the functions that it gives to SQLite's C code. The splitter keeps all that an export reaches in the
+/// main module, which would be all of SQLite.
+fn without_sqlite_exports(binary: &[u8]) -> Result<Vec<u8>> {
+    let mut module = Module::new();
+    for payload in Parser::new(0).parse_all(binary) {
+        match payload? {
+            Payload::ExportSection(exports) => {
+                let mut kept = ExportSection::new();
+                for export in exports.into_iter().collect::<Result<Vec<_>, _>>()? {
+                    if !["sqlite3_", "rust_sqlite_"].iter().any(|start| export.name.starts_with(start)) {
+                        kept.export(export.name, export.kind.into(), export.index);
+                    }
+                }
+                module.section(&kept);
+            }
+            other if let Some((id, range)) = other.as_section() => {
+                module.section(&RawSection { id, data: &binary[range.start as usize..range.end as usize] });
+            }
+            _ => {}
+        }
+    }
+    Ok(module.finish())
+}
+
 impl Binary {
     fn build(self) -> Result<Output> {
         cargo_build(&[self.name], self.profile)?;
         convert(self.name, self.profile, |input, output| {
-            let (bytes, main) = (fs::read(input)?, output.scripts.join("main.wasm"));
+            let (bytes, main) = (without_sqlite_exports(&fs::read(input)?)?, output.scripts.join("main.wasm"));
             let mut options = Options::new(&bytes);
             options.output_dir = &output.scripts;
             options.main_out_path = &main;

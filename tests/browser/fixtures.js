@@ -23,7 +23,7 @@ export const unpacked = (name) => gunzipSync(fs.readFileSync(`tests/fixtures/${n
 
 const TABS = {
   Summary: ['Findings', 'Details', 'Files', 'Import log'],
-  Tables: ['Requests', 'Waterfall', 'Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
+  Tables: ['Requests', 'Waterfall', 'Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend', 'SQL'],
   'Call stacks': ['Flame graph', 'Call tree', 'Callers', 'Call graph'],
   Concurrency: ['Waits', 'GPUs', 'Parallelism', 'Critical path'],
 };

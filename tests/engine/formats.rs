@@ -117,6 +117,7 @@ fn what_fuzzing_has_found_is_harmless() {
     for (name, bytes) in files_in("tests/fuzz/finds") {
         let try_it = match name.split('.').next() {
             Some("filter") => fuzzing::filter,
+            Some("sql") => fuzzing::sql,
             Some("view") => fuzzing::view,
             _ => |bytes: &[u8]| _ = fuzzing::file(bytes),
         };

@@ -7,6 +7,7 @@ use analysis::{
 use api::{
     parallelism::WorkDefinition,
     query::{BY_STACK, Scope},
+    sql::SqlRequest,
     table::TableKind,
 };
 use model::Trace;
@@ -41,6 +42,12 @@ pub fn filter(bytes: &[u8]) {
     {
         _ = block_on(table_page(&context, &request));
     }
+}
+
+pub fn sql(bytes: &[u8]) {
+    let request = SqlRequest { time_limit: 1, max_rows: Some(100), ..SqlRequest::new(&String::from_utf8_lossy(bytes)) };
+    let context = Context::new(shop());
+    _ = block_on(sql::query(&context, &request)).map_err(|error| error.located(&request.sql));
 }
 
 /// What is restored can be stored again, and its scope can be looked through.

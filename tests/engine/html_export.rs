@@ -88,7 +88,7 @@ fn export(files: &[(&str, u8, Vec<u8>)], state: &str, include: Include) -> Selec
     };
     let request = SelectRequest { inputs: files.iter().map(input).collect(), state: state.into(), include };
     let sources: Vec<_> = files.iter().map(|(_, _, bytes)| LocalHost.store(bytes.clone())).collect();
-    block_on(select(request, &sources)).unwrap()
+    block_on(select(&LocalHost, request, &sources)).unwrap()
 }
 
 fn reopened(files: &[(&str, u8, Vec<u8>)], selection: &Selection) -> Trace {
@@ -183,7 +183,7 @@ fn a_binary_that_was_added_later_leaves_its_symbols() {
     assert_eq!(added, ["words/words", "words/words.cpp"]);
     let bare = plan(&trace, &inputs, Include::default());
     assert_eq!(bare.program, []);
-    let kept = block_on(import::repack(&archive, &bare.repacks[&0])).unwrap();
+    let kept = block_on(import::repack(&archive, &bare.repacks[&0], &import::Registry::linked)).unwrap();
     assert_eq!(tables(open(kept)), tables(trace));
 }
 

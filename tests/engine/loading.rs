@@ -100,9 +100,9 @@ impl Host for TestHost {
         &self.helpers
     }
 
-    async fn registry(&self) -> Result<&'static Registry, ImportError> {
+    async fn registry(&self, readers: import::Readers) -> Result<&'static Registry, ImportError> {
         self.registry_requests.set(self.registry_requests.get() + 1);
-        Ok(Registry::ALL)
+        Registry::linked(readers).await
     }
 
     fn now(&self) -> f64 {
@@ -242,6 +242,7 @@ fn an_update_adds_a_baseline_and_names_a_file_that_it_cannot_open() {
         ..InputMeta::default()
     };
     let change = TraceUpdate {
+        query_tracks: Vec::new(),
         symbol_options: SymbolOptions::default(),
         file_settings: vec![FileSettings::on(FileSettings::CURRENT)],
         added: vec![meta("before", 1), meta("diary", 2)],

@@ -83,6 +83,7 @@ fn add(view: &ViewState, files: &[&str]) -> (SentUpdate, UpdatedTrace) {
     let meta =
         |input| InputMeta { name: format!("file{input}"), input, side: FileSettings::CURRENT, ..InputMeta::default() };
     let update = TraceUpdate {
+        query_tracks: Vec::new(),
         symbol_options: view.symbol_options,
         file_settings: view.file_settings.clone(),
         added: (1..=files.len() as u32).map(meta).collect(),

@@ -60,6 +60,9 @@ fn each_format_has_a_fixture_and_a_recording() {
     for format in FORMATS.iter().filter(|format| !format.is_archive()) {
         assert!(constructed.contains(format.name), "{} has no fixture", format.name);
     }
-    // All real ftrace files at hand belong to other projects.
-    assert_eq!(Vec::from_iter(constructed.difference(&formats_in("tests/fixtures/recordings"))), [&"ftrace"]);
+    // All real ftrace and Nsight files at hand belong to other projects.
+    assert_eq!(
+        Vec::from_iter(constructed.difference(&formats_in("tests/fixtures/recordings"))),
+        [&"ftrace", &"nsight"]
+    );
 }

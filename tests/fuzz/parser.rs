@@ -17,6 +17,7 @@ static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").expec
 fuzz_target!(|bytes: &[u8]| -> Corpus {
     match PARSER.as_str() {
         "filter" => fuzzing::filter(bytes),
+        "sql" => fuzzing::sql(bytes),
         "view" => fuzzing::view(bytes),
         // So that its time goes to this format alone.
         format if fuzzing::file(bytes).is_some_and(|found| found != format) => return Corpus::Reject,

@@ -66,6 +66,16 @@ const PICTURES = {
       element.compare(files.map(([name, bytes]) => new File([new Uint8Array(bytes)], name))), baseline);
     await viewer.tab('Diff');
   },
+  async 'sql'(viewer) {
+    await example(viewer, 'page.json.gz', {panel: 'sql'});
+    const editor = viewer.element.getByRole('textbox', {name: 'SQL query'});
+    const run = (sql) => editor.fill(sql).then(() => editor.press('Control+Enter'));
+    await run("-- Layouts\nSELECT ts, dur, name FROM slice WHERE name = 'Layout'");
+    await viewer.button('Show as a track').click();
+    await viewer.track('Layouts').waitFor();
+    await run(fs.readFileSync('docs/sql.md', 'utf8').match(/```sql\n(.*?)\n```/s)[1]);
+    await viewer.element.getByRole('columnheader', {name: 'calls'}).waitFor();
+  },
   'build': (viewer) => example(viewer, 'build.tar.gz', {panel: 'build'}),
   'web': (viewer) => evidence(viewer, 'page.json.gz'),
   'pytorch': (viewer) => evidence(viewer, 'ranks.tar.gz'),

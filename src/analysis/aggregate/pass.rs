@@ -108,7 +108,7 @@ fn chosen_tracks(trace: &Trace, scope: &Scope) -> Vec<Vec<bool>> {
     let is_chosen = |file: &TraceFile, track| scope.tracks.is_empty() && !is_repetition(file, track);
     let mut chosen: Vec<Vec<bool>> =
         trace.files().map(|(_, file)| file.tracks.iter().map(|track| is_chosen(file, track)).collect()).collect();
-    for track in scope.tracks.iter().filter(|&&track| trace.track(track).is_some()) {
+    for track in scope.tracks.iter().filter(|&&track| trace.track(track).is_some() && !track.is_of_query()) {
         chosen[track.file as usize][track.index as usize] = true;
     }
     let groups = trace.files().flat_map(|(id, file)| file.groups.iter().map(move |group| (id, group)));

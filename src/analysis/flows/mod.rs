@@ -64,7 +64,7 @@ async fn cached_path(
 ) -> Rc<Vec<PathSegment>> {
     let make = async {
         // The page may ask once more about a file that has just been switched off.
-        if context.trace.track(path_target.track).is_none() {
+        if context.trace.track(path_target.track).is_none() || path_target.track.is_of_query() {
             return Vec::new();
         }
         match cached_span_tree(context, path_target.track.file).await {

@@ -41,8 +41,9 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&M
         let first_extra =
             outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
         for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?))) {
-            // No scope is applied to a resource, which is in no sum.
-            let highlighted = [highlighted[0], highlighted[1].filter(|_| track.resource().is_none())];
+            // No scope is applied to a resource or a query's result, which are in no sum.
+            let highlighted =
+                [highlighted[0], highlighted[1].filter(|_| track.resource().is_none() && !id.is_of_query())];
             let highlighted = highlighted.map(|matches| matches.map(|matches| matches.in_row(id, number)));
             let mut shapes = slices::shapes(
                 row,

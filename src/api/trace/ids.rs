@@ -11,6 +11,13 @@ pub struct TrackId {
 impl TrackId {
     /// How many threads are busy. It is of all files, and is worked out when it is drawn.
     pub const BUSY_THREADS: Self = Self { file: u32::MAX, index: 0 };
+
+    /// That of the tracks which show the results of SQL queries.
+    pub const QUERY_FILE: u32 = u32::MAX - 1;
+
+    pub fn is_of_query(self) -> bool {
+        self.file == Self::QUERY_FILE
+    }
 }
 
 /// A slice, an instant or, in row 0 of a counter's track, a point.

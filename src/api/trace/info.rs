@@ -1,5 +1,6 @@
 //! What the page knows of a trace before it requests any part of it.
 
+use crate::sql::QueryTrack;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -76,6 +77,8 @@ pub struct TraceSummary {
     /// The counts above leave out those that are a baseline.
     pub file_infos: Vec<FileInfo>,
     pub presets: Vec<TablePreset>,
+    /// Those that were asked for. One whose query failed has no track.
+    pub query_tracks: Vec<QueryTrack>,
     /// Whether any file is one step of a build.
     pub has_build_steps: bool,
     /// Whether any slice has a [`GpuOpKind`].

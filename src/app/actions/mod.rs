@@ -12,6 +12,7 @@ pub mod record;
 pub mod requested_view;
 pub mod scope;
 pub mod select;
+pub mod sql;
 pub mod trace_files;
 pub mod undo;
 pub mod update;

@@ -36,7 +36,9 @@ fn apply_draft(stores: Stores, trace: &OpenTrace, view: ViewState, change: &dyn 
     let deferred_state = stores.updater.deferred_state;
     let (is_whole_view, provisional) = (draft.state.is_some(), stores.updater.provisional);
     let awaits_files = deferred_state.read_value().is_some() || stores.updater.expects_files();
-    if is_whole_view && (awaits_files || draft.view.file_settings != trace.trace_info.file_settings()) {
+    let awaits_tracks = draft.view.query_tracks != trace.trace_info.summary.query_tracks;
+    if is_whole_view && (awaits_files || awaits_tracks || draft.view.file_settings != trace.trace_info.file_settings())
+    {
         deferred_state.set_value(draft.state.take());
     }
     if deferred_state.read_value().is_some()

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use api::{
     protocol::{TraceUpdate, UpdatedTrace, decode},
+    sql::TIME_LIMIT,
     trace::{FileSettings, has_trace_extension},
 };
 use js_sys::Array;
@@ -21,6 +22,7 @@ use super::{
     load::{open_trace, reopen_trace},
     record::record_step,
     requested_view::apply_deferred_state,
+    sql::watched,
     trace_files::files_of_trace,
     update_queue::remove_baseline_files,
 };
@@ -90,8 +92,15 @@ async fn send_update(stores: Stores, offer: PendingUpdate, shows_progress: bool)
     let restored =
         stores.updater.restoring.get_value().filter(|_| input_meta.is_empty()).map(|snapshot| snapshot.files);
     let wanted = restored.clone().unwrap_or_else(|| Snapshot::files_of(&old.trace_info, &file_settings));
-    let update =
-        TraceUpdate { symbol_options, file_settings: settings_by_id(&wanted), added: input_meta, replaces_baseline };
+    let query_tracks = view.query_tracks.get_untracked();
+    let runs_queries = !query_tracks.is_empty() && input_meta.is_empty();
+    let update = TraceUpdate {
+        symbol_options,
+        query_tracks,
+        file_settings: settings_by_id(&wanted),
+        added: input_meta,
+        replaces_baseline,
+    };
     let program_paths = files.iter().map(|(path, _)| path.clone()).collect();
     let sent = SentUpdate { file_settings, first_input, has_traces: !inputs.is_empty(), program_paths, is_optional };
     let pairs: Array = files.iter().map(|(path, file)| Array::of2(&path.into(), file)).collect();
@@ -101,7 +110,9 @@ async fn send_update(stores: Stores, offer: PendingUpdate, shows_progress: bool)
         stores.loader.workers.add_helpers(engine.as_ref()?, &blobs);
         Some(engine.as_ref()?.revise(update, &pairs, &blobs))
     });
-    let answer = asking.ok_or(NO_TRACE)?.await.and_then(|bytes| decode::<UpdatedTrace>(&bytes));
+    let asking = asking.ok_or(NO_TRACE)?;
+    let answer = if runs_queries { watched(stores, TIME_LIMIT, Box::pin(asking)).await? } else { asking.await };
+    let answer = answer.and_then(|bytes| decode::<UpdatedTrace>(&bytes));
     is_still_open().then_some(()).ok_or(CANCELLED)?;
     let Some(updated) = answer else {
         let reason = stores.notices.error.get_untracked().unwrap_or_else(|| stores.session.unavailable_reason());
@@ -254,6 +265,10 @@ fn abandon_update(stores: Stores, reason: String) {
     });
     stores.view.symbol_options.set(symbol_options);
     stores.view.file_settings.set(file_settings);
+    stores
+        .view
+        .query_tracks
+        .set(untrack(|| stores.session.trace_info(|trace_info| trace_info.summary.query_tracks.clone())));
     stores.updater.restoring.set_value(None);
     stores.updater.deferred_state.set_value(None);
     stores.notices.show_error(reason);

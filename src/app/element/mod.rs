@@ -115,6 +115,10 @@ impl Inner {
         queries::run(self.stores, Query::Table(query))
     }
 
+    pub fn query(&self, sql: JsValue, seconds: Option<f64>) -> Promise {
+        queries::run(self.stores, Query::Sql(sql, seconds))
+    }
+
     pub fn findings(&self) -> Promise {
         queries::run(self.stores, Query::Findings)
     }

@@ -4,11 +4,12 @@ use api::{
     findings::FindingsRequest,
     query::{AggregateQuery, Comparison, DiffMode, Scope},
     request::Request,
+    sql::{MAX_TIME_LIMIT, SqlRequest, SqlResult, TIME_LIMIT, Value},
     table::{Column, SortOrder, TableKind, TableRequest},
     trace::{Interval, Window},
     waits::{ThreadTimesRequest, WaitQuery},
 };
-use js_sys::Promise;
+use js_sys::{Array, Object, Promise, Reflect};
 use leptos::prelude::*;
 use serde::Deserialize;
 use view::{
@@ -20,6 +21,7 @@ use wasm_bindgen_futures::future_to_promise;
 
 use super::range::checked_range;
 use crate::{
+    actions::sql::run_sql,
     platform::{
         dom::until,
         js::{error, to_js},
@@ -30,6 +32,8 @@ use crate::{
 /// Each with its argument as the page gave it.
 pub enum Query {
     Table(JsValue),
+    /// With its time limit in seconds.
+    Sql(JsValue, Option<f64>),
     Findings,
     Threads,
     Waits(JsValue),
@@ -46,6 +50,13 @@ async fn work(stores: Stores, query: Query) -> Result<JsValue, String> {
             let limit = request.rows.len() - 1;
             let part = answer(stores, request).await?.map_err(|error| error.to_string())?;
             Ok(to_js(&table_json(&part, limit)))
+        }
+        Query::Sql(sql, seconds) => {
+            let sql = sql.as_string().ok_or("A query is a string.")?;
+            let time_limit = seconds.map_or(TIME_LIMIT, |seconds| (seconds.ceil() as u32).clamp(1, MAX_TIME_LIMIT));
+            settle(stores).await;
+            let result = run_sql(stores, time_limit, SqlRequest { time_limit, ..SqlRequest::new(&sql) }).await;
+            Ok(result_to_js(&result.map_err(|error| error.located(&sql))?))
         }
         Query::Findings => {
             settle(stores).await;
@@ -65,6 +76,21 @@ async fn work(stores: Stores, query: Query) -> Result<JsValue, String> {
             Ok(to_js(&waits_json(&answer(stores, WaitQuery { track, range: None }).await?.ok_or_else(missing)?.waits)))
         }
     }
+}
+
+fn result_to_js(result: &SqlResult) -> JsValue {
+    const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+    let cell = |value: &Value| match value {
+        Value::Null => JsValue::NULL,
+        Value::Integer(number) if number.unsigned_abs() > MAX_SAFE_INTEGER => JsValue::from(*number),
+        Value::Text(text) => JsValue::from_str(text),
+        number => number.as_real().into(),
+    };
+    let rows: Array = result.rows().map(|row| row.iter().map(cell).collect::<Array>()).collect();
+    let object = Object::new();
+    _ = Reflect::set(&object, &"columns".into(), &result.columns.iter().map(JsValue::from).collect::<Array>());
+    _ = Reflect::set(&object, &"rows".into(), &rows);
+    object.into()
 }
 
 /// Waits for a load that is under way.

@@ -129,3 +129,19 @@ pub async fn until(test: impl Fn() -> bool + Send + Sync + 'static) {
 pub fn pointer_of(event: &MouseEvent) -> (f64, f64) {
     (event.client_x().into(), event.client_y().into())
 }
+
+/// Of a caret, which browsers count in UTF-16.
+pub fn byte_offset(text: &str, units: u32) -> usize {
+    let mut left = units as usize;
+    let before =
+        text.chars().take_while(|character| left.checked_sub(character.len_utf16()).map(|rest| left = rest).is_some());
+    before.map(char::len_utf8).sum()
+}
+
+/// Scrolls an item's own list, and not the page, until the item is in view.
+pub fn scroll_list_to(item: &HtmlElement) -> Option<()> {
+    let list = item.parent_element()?;
+    let overhang = item.offset_top() + item.offset_height() - list.client_height();
+    list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
+    Some(())
+}

@@ -182,6 +182,13 @@ impl Engine {
         self.inbox.has_failed.get()
     }
 
+    /// Ends the worker at once. Requests get no response from then on.
+    pub fn stop(&self) {
+        self.owner.worker.terminate();
+        self.inbox.has_failed.set(true);
+        self.inbox.waiting.take();
+    }
+
     /// It runs until the files have been read.
     pub fn add_helper(&self, worker: Worker) {
         let channel = MessageChannel::new().unwrap_throw();

@@ -64,7 +64,7 @@ pub fn Welcome(stores: Stores) -> impl IntoView {
                     <p>"Drop traces or profiles here, or"</p>
                     <button class="button primary" on:click=move |_| stores.elements.pick_file()>"Choose a file"</button>
                     <p class="muted">
-                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), Perfetto, .cpuprofile, Firefox, JFR, Go traces, pprof, cProfile, Callgrind, perf.data, perf script, ftrace, folded stacks, speedscope, OpenTelemetry, Jaeger, Zipkin, a ninja log or MonetDB; plain or compressed"
+                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), Perfetto, .cpuprofile, Firefox, Nsight Systems, JFR, Go traces, pprof, cProfile, Callgrind, perf.data, perf script, ftrace, folded stacks, speedscope, OpenTelemetry, Jaeger, Zipkin, a ninja log or MonetDB; plain or compressed"
                     </p>
                     <p class="muted">"For ranks, a build or a gprofng experiment: " <button class="button" node_ref=command("Choose a folder", "") on:click=move |_| pick_several(stores, true, Purpose::Any)>"Choose a folder"</button></p>
                 </div>

@@ -102,7 +102,9 @@ pub fn is_up_to_date(session: Session, view: ViewSignals, updater: TraceUpdater)
     offered.track();
     let (symbol_options, file_settings) =
         session.trace_info(|trace_info| (trace_info.summary.code.symbol_options, trace_info.file_settings()));
-    let is_as_wanted = symbol_options == view.symbol_options.get() && file_settings == *view.file_settings.read();
+    let has_tracks = session.trace_info(|trace_info| trace_info.summary.query_tracks == *view.query_tracks.read());
+    let is_as_wanted =
+        symbol_options == view.symbol_options.get() && file_settings == *view.file_settings.read() && has_tracks;
     !is_busy.get() && (!session.is_ready() || is_as_wanted && queue.read_value().is_empty())
 }
 

@@ -29,6 +29,8 @@ pub struct Session {
     pub pending_expressions: RwSignal<u32>,
     /// The generation of the last trace whose load has ended with its picture.
     pub pictured: RwSignal<u32>,
+    /// In seconds, of each SQL query that is with the worker.
+    pub query_time_limits: StoredValue<Vec<u32>>,
 }
 
 impl Session {
@@ -41,6 +43,7 @@ impl Session {
             drawn: RwSignal::default(),
             pending_expressions: RwSignal::new(0),
             pictured: RwSignal::new(0),
+            query_time_limits: StoredValue::default(),
         }
     }
 

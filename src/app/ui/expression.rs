@@ -9,9 +9,12 @@ use super::{
     icons::{self, Icon, IconButton},
     widgets::live,
 };
-use crate::state::{
-    resource::{OnNewRequest, QueryResource},
-    stores::Stores,
+use crate::{
+    platform::dom,
+    state::{
+        resource::{OnNewRequest, QueryResource},
+        stores::Stores,
+    },
 };
 
 #[derive(Clone, Copy)]
@@ -37,11 +40,8 @@ impl Editor {
 
     fn read_input(self) -> Option<()> {
         let input = self.input.get_untracked()?;
-        let (text, mut units) = (input.value(), input.selection_start().ok()?? as usize);
-        let before_caret = text
-            .chars()
-            .take_while(|character| units.checked_sub(character.len_utf16()).map(|left| units = left).is_some());
-        self.caret.set(Some(before_caret.map(char::len_utf8).sum()));
+        let text = input.value();
+        self.caret.set(Some(dom::byte_offset(&text, input.selection_start().ok()??)));
         self.text.set(text);
         self.chosen.set(None);
         self.taken.set(None);
@@ -139,14 +139,8 @@ pub fn expression_box(
     };
     let suggestion = move |(index, Completion { text, hint }): (usize, Completion)| {
         let item = NodeRef::<leptos::html::Li>::new();
-        Effect::new(move |_: Option<Option<()>>| {
-            let (item, list) = item
-                .get()
-                .filter(|_| chosen.get() == Some(index))
-                .and_then(|element| Some((element.clone(), element.parent_element()?)))?;
-            let overhang = item.offset_top() + item.offset_height() - list.client_height();
-            list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
-            Some(())
+        Effect::new(move || {
+            _ = item.get().filter(|_| chosen.get() == Some(index)).and_then(|item| dom::scroll_list_to(&item))
         });
         view! {
             <li

@@ -8,7 +8,7 @@ use api::{
     protocol::InputMeta,
     trace::FileSettings,
 };
-use import::{Decompressor, ImportError, Registry, repack};
+use import::{Decompressor, ImportError, repack};
 use serde::{Deserialize, Serialize};
 use view::{
     html_export::{ExportedView, exported_view, view_warnings},
@@ -18,7 +18,7 @@ use view::{
 
 use super::html::{listing, plan};
 use crate::{
-    host::LocalHost,
+    host::Host,
     load::{
         Opened, open,
         options::{LoadOptions, ReadSizes},
@@ -64,10 +64,10 @@ pub struct Selection {
 }
 
 /// Whether it is a single trace that goes in whole, or a file that the page can say is none.
-async fn is_plain_file(source: &dyn ByteSource) -> bool {
+async fn is_plain_file(host: &impl Host, source: &dyn ByteSource) -> bool {
     let (mut input, mut decompressor) = (ReadAhead::new(source, ReadSizes::default(), None), Decompressor::default());
     while input.feed(&mut decompressor).await.is_ok() {
-        match decompressor.format(async || Ok(Registry::ALL)).await {
+        match decompressor.format(async |readers| host.registry(readers).await).await {
             Ok(None) => {}
             Ok(Some(format)) => return !format.is_archive() && !format.may_have_private_text(),
             Err(error) => return matches!(error, ImportError::Empty | ImportError::Unrecognized(_)),
@@ -78,6 +78,7 @@ async fn is_plain_file(source: &dyn ByteSource) -> bool {
 
 /// There is a source for each of the request's inputs.
 pub async fn select(
+    host: &impl Host<Source = Rc<dyn ByteSource>>,
     SelectRequest { inputs, state, include }: SelectRequest,
     sources: &[Rc<dyn ByteSource>],
 ) -> Result<Selection, String> {
@@ -85,7 +86,7 @@ pub async fn select(
     // Only the settings `file` and `program_files` can switch a file off.
     let (places_files, mut repacked) = (state.contains("~file"), vec![None; inputs.len()]);
     // There is nothing to leave out, so a large trace need not be parsed.
-    if listed.len() == 1 && !places_files && is_plain_file(&*sources[0]).await {
+    if listed.len() == 1 && !places_files && is_plain_file(host, &*sources[0]).await {
         let (title, listing) = (listed[0].name.clone(), HtmlContents { traces: listed, ..HtmlContents::default() });
         return Ok(Selection { own: vec![0], title, state, listing, repacked, ..Selection::default() });
     }
@@ -96,8 +97,7 @@ pub async fn select(
         Input { meta, source: sources[index].clone() }
     };
     let options = LoadOptions { max_memory: MAX_TRACE_MEMORY, ..LoadOptions::default() };
-    let Opened { mut trace, warning } =
-        open(&LocalHost, inputs.iter().enumerate().map(input).collect(), options).await?;
+    let Opened { mut trace, warning } = open(host, inputs.iter().enumerate().map(input).collect(), options).await?;
     let mut warnings = Vec::from_iter(warning);
 
     if places_files {
@@ -122,7 +122,8 @@ pub async fn select(
         if let Some(what) = plan.repacks.get(&(index as u32)) {
             let failure = |error: ImportError| format!("Could not read {} again. {error}", listed[index].name);
             let file = sources[index].read_all().await.map_err(failure)?;
-            repacked[index] = Some(repack(&file, what).await.map_err(failure)?);
+            repacked[index] =
+                Some(repack(&file, what, &async |readers| host.registry(readers).await).await.map_err(failure)?);
         }
     }
     let ExportedView { own, baseline, title, state } = exported;

@@ -2,6 +2,7 @@
 
 use api::{
     query::{Comparison, DiffMode, MAX_CSV, QueryError},
+    sql::{SqlResult, Value},
     table::{Cell, ColumnInfo, TableKind, TablePage, TableRequest, TableRow},
     trace::Unit,
 };
@@ -60,6 +61,29 @@ pub async fn csv(
     }
 }
 
+/// The result of an SQL query. NULL is an empty field.
+pub fn result_csv(result: &SqlResult) -> String {
+    let field = |value: &Value| match value {
+        Value::Null => String::new(),
+        Value::Text(text) => inert(text),
+        number => number.to_string(),
+    };
+    let mut writer = writer();
+    writer.write_record(result.columns.iter().map(|name| inert(name))).expect("memory takes every write");
+    result.rows().for_each(|row| writer.write_record(row.iter().map(field)).expect("memory takes every write"));
+    text_of(writer)
+}
+
+fn writer() -> csv::Writer<Vec<u8>> {
+    // Without the byte order mark, Excel takes UTF-8 for its local code page.
+    let start = "\u{feff}".as_bytes().to_vec();
+    csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start)
+}
+
+fn text_of(writer: csv::Writer<Vec<u8>>) -> String {
+    writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
+}
+
 struct Csv<'a> {
     writer: csv::Writer<Vec<u8>>,
     table_kind: &'a TableKind,
@@ -84,10 +108,7 @@ fn scale(info: &ColumnInfo) -> (f64, &'static str) {
 
 impl<'a> Csv<'a> {
     fn new(table_kind: &'a TableKind, has_annotation: [bool; ANNOTATIONS.len()]) -> Self {
-        // Without the byte order mark, Excel takes UTF-8 for its local code page.
-        let start = "\u{feff}".as_bytes().to_vec();
-        let writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start);
-        Self { writer, table_kind, has_annotation }
+        Self { writer: writer(), table_kind, has_annotation }
     }
 
     fn record(
@@ -127,6 +148,6 @@ impl<'a> Csv<'a> {
     }
 
     fn finish(self) -> String {
-        self.writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
+        text_of(self.writer)
     }
 }

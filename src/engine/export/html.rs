@@ -7,7 +7,7 @@ use api::{
     export::{ArchivedTrace, HtmlContents, HtmlPlan, Include, ListedFile, NamedBytes, Repack},
     trace::base_name,
 };
-use model::{ProgramFile, Trace, TraceFile};
+use model::{PrivateText, ProgramFile, Trace, TraceFile};
 use symbols::{SYMBOL_TABLE_FILE, SymbolTable, required_files};
 
 struct ExportedProgramFile {
@@ -86,8 +86,12 @@ pub fn plan(trace: &Trace, inputs: &[ListedFile], include: Include) -> HtmlPlan 
         }
         if source.program_files.recording.is_empty() {
             shared_symbols.add(source, is_included);
-            let private = Some(&source.metadata.private_text).filter(|places| !places.is_empty());
-            recordings.extend(private.map(|places| (trace.alignment(id).info_index, Repack::Redacted(places.clone()))));
+            let repack = match &source.metadata.private_text {
+                PrivateText::None => None,
+                PrivateText::At(places) => Some(Repack::Redacted(places.clone())),
+                PrivateText::InUnreadRows => Some(Repack::ReadRows),
+            };
+            recordings.extend(repack.map(|repack| (trace.alignment(id).info_index, repack)));
         } else {
             let mut symbols = SymbolTable::default();
             symbols.add(source, is_included);

@@ -48,7 +48,7 @@ impl<H: Host> FileLoad<'_, H> {
     pub async fn run(self, whole: Option<Pending<Vec<u8>>>) -> Result<LoadedFile, ImportError> {
         let Self { host, source, helpers, budget, is_alone } = self;
         let (started, size) = (host.now(), source.size());
-        let registry = async || host.registry().await;
+        let registry = async |readers| host.registry(readers).await;
         let mut input = ReadAhead::new(source, budget.options.sizes, whole);
         let mut decompressor = Decompressor::default();
         let format = loop {

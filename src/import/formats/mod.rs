@@ -6,10 +6,11 @@ mod firefox;
 mod folded;
 pub(crate) mod go_trace;
 pub(crate) mod gprofng;
-mod jfr;
+pub(crate) mod jfr;
 pub(crate) mod linux;
 mod monetdb;
 mod ninja;
+pub(crate) mod nsight;
 mod perf_data;
 mod perfetto;
 mod pprof;
@@ -52,4 +53,6 @@ pub const FORMATS: &[Format] = &[
     trace_event::AFTER_JUNK,
     folded::PAIRS_FORMAT,
     folded::FORMAT,
+    // It is the last, so that the others can be had without SQLite.
+    nsight::FORMAT,
 ];

@@ -22,6 +22,16 @@ pub fn state(bits: u64) -> Option<ThreadState> {
     }
 }
 
+/// As ftrace prints a state. The bit for a preemption has moved between kernels, but is always above the first byte.
+pub fn letters(bits: u64) -> [u8; 2] {
+    match (bits as u8, bits >> 8) {
+        (0, 0) => *b"R\0",
+        (0, _) => *b"R+",
+        (0x82, _) => *b"DK",
+        (low, _) => [b"SDTtXZPI"[low.trailing_zeros() as usize], 0],
+    }
+}
+
 /// A request's first sector and its transfer. `flags` are as in its `rwbs`.
 pub fn request(flags: &[u8], sector: u64, sectors: u32) -> (u64, Transfer) {
     let operation = match flags {

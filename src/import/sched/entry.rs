@@ -1,7 +1,7 @@
 //! One event of a kernel. Tasks are named by their places in the recording's list.
 
 use api::trace::ThreadState;
-use model::{FrameId, StackId, StringId};
+use model::{FrameId, KernelDetail, StackId, StringId};
 use store::{Field, Ordered, Record, field_enum};
 
 field_enum! {
@@ -73,6 +73,30 @@ impl Field for Transfer {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct SwitchDetails {
+    /// Of the thread that leaves. None if it has exited.
+    pub state: Option<ThreadState>,
+    /// The kernel's own name for that.
+    pub letters: [u8; 2],
+    /// Of the thread that comes.
+    pub priority: Option<i16>,
+}
+
+impl Field for SwitchDetails {
+    #[inline]
+    fn to_bits(self) -> i64 {
+        KernelDetail { priority: self.priority, end_state: self.letters, io_wait: None }.to_bits() << 3
+            | self.state.to_bits()
+    }
+
+    #[inline]
+    fn from_bits(bits: i64) -> Self {
+        let KernelDetail { priority, end_state, .. } = Field::from_bits(bits >> 3);
+        Self { state: Field::from_bits(bits & 7), letters: end_state, priority }
+    }
+}
+
 /// A track that a process's markers ask for by name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct NamedTrack {
@@ -115,8 +139,8 @@ macro_rules! packed_enum {
 }
 
 packed_enum! {
-    /// With no state, the thread that left has exited. If the file does not say which that is, it is `EXITED_TASK`.
-    Switch { left: u32, state: Option<ThreadState>, came: u32 },
+    /// If the file does not say which thread left, that is `EXITED_TASK`.
+    Switch { left: u32, details: SwitchDetails, came: u32 },
     /// The CPU's events are lost from here on.
     Gap {},
     /// By the waker itself.

@@ -31,6 +31,7 @@ impl OpenState {
             queue_start: 0,
             queued: 0,
             since_sleep: 0,
+            detail: Default::default(),
         };
         Self { interval: Interval::at(start), state_span, flags: 0, has_timed_out: false, is_poll: false }
     }

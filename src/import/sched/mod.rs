@@ -23,6 +23,6 @@ pub(crate) mod user_threads;
 mod wakers;
 
 pub(crate) use self::{
-    entry::{Context, Entry, SchedEvent, SocketCall, Stage, Transfer},
+    entry::{Context, Entry, SchedEvent, SocketCall, Stage, SwitchDetails, Transfer},
     recording::{EXITED_TASK, MAX_CPUS, SchedEvents},
 };

@@ -2,6 +2,7 @@
 
 use api::trace::{Diagnostic, Interval};
 use foldhash::{HashMap, HashSet};
+use model::CounterSource;
 use model::{
     AsyncId, BeginEnd, Builder, Content, CustomTrackId, DiagnosticKind, Event, FrameId, InstantScope, RecordedId,
     StackId, StringId, ThreadId, TrackDescriptor, TrackParent,
@@ -232,6 +233,7 @@ impl Replay<'_> {
                     builder.frame_table.intern_string(&format!("CPU {cpu} (MHz)")),
                 );
                 let counter = builder.counter(process, name);
+                builder.counter_sources.insert(name, CounterSource::CpuFrequency(cpu));
                 builder.reading(counter, time, f64::from(kilohertz) / 1000.0, offset);
             }
             _ => return self.schedule(entry, builder),
@@ -290,13 +292,13 @@ impl Replay<'_> {
         };
         match entry.what {
             SchedEvent::Gap {} => scheduler.gap(&entry),
-            SchedEvent::Switch { left, state, came } => {
+            SchedEvent::Switch { left, details, came } => {
                 let left = if left == EXITED_TASK { scheduler.last_seen_on_cpu(&entry) } else { left };
                 if !self.calls.is_empty() {
                     entry.stack = repaired(entry.stack, |function| self.calls.get(&(left, function)).copied(), builder);
                 }
                 self.threads.known(left).inspect(|&thread| self.sampling.end(thread, entry.time, builder));
-                scheduler.switch(&entry, left, state, came, builder);
+                scheduler.switch(&entry, left, details, came, builder);
             }
             SchedEvent::Wakeup { .. } if self.survey.has_waking => {}
             SchedEvent::Waking { target, target_cpu } | SchedEvent::Wakeup { target, target_cpu } => {

@@ -128,10 +128,10 @@ fn collect(entries: impl Iterator<Item = Entry>, survey: &Capabilities) -> (Vec<
     let (mut wakeups, mut tasks, mut occupants) =
         (Vec::<Wakeup>::new(), HashMap::<u32, Task>::default(), HashMap::default());
     for_each(entries, |Entry { time, cpu, task, what, .. }| match what {
-        SchedEvent::Switch { left, state, came } => {
+        SchedEvent::Switch { left, details, came } => {
             let leaver = tasks.entry(left).or_default();
             leaver.switch(time, false);
-            if state != Some(ThreadState::Runnable) {
+            if details.state != Some(ThreadState::Runnable) {
                 leaver.blocked_since = Some(time);
                 for (index, running_time) in leaver.recent_wakeups.drain(..) {
                     wakeups[index].is_hand_over = leaver.running_time - running_time < MAX_SYNC_WAKER_RUN_TIME;

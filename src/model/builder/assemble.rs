@@ -90,8 +90,9 @@ impl Builder {
         for ((process, name, readings), look) in
             self.counters.into_iter().zip(looks).filter(|((_, _, readings), _)| !readings.is_empty())
         {
-            let counter = assembly.counter(readings, look);
-            let track = named_track(assembly.frame_table.text(name), counter);
+            let mut counter = assembly.counter(readings, look);
+            counter.source = self.counter_sources.get(&name).cloned();
+            let track = named_track(assembly.frame_table.text(name), Content::Counter(counter));
             processes[process.index()].counters.push(track);
         }
         for (process, name, rows) in async_slices::lay_out(self.operations, &mut assembly) {
@@ -107,6 +108,7 @@ impl Builder {
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
         let mut groups = vec![Group {
             name: "All processes".into(),
+            recorded_name: None,
             detail: String::new(),
             process: None,
             number: None,
@@ -193,11 +195,13 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
         threads.into_iter().in_order_by(|a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table))
     {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.frame_table);
+        let recorded_name = thread.identity.recorded_name();
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
         let key = Some(thread.identity.key).filter(|_| !is_async);
         let detail = if is_async { String::new() } else { detail };
         let track = |content| Track {
             name: name.clone(),
+            recorded_name,
             detail: detail.clone(),
             subject: String::new(),
             thread: key,
@@ -237,6 +241,7 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
     }
     Group {
         name,
+        recorded_name: process.identity.recorded_name(),
         detail,
         process: Some(process.identity.key),
         number: process.identity.number,

@@ -81,14 +81,14 @@ impl Assembly {
         (!row.is_empty()).then(|| Row::new(RowKind::Instants, row))
     }
 
-    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: CounterAppearance) -> Content {
+    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: CounterAppearance) -> Counter {
         let points: Packed<_> = readings
             .into_sorted()
             .inspect(|reading| self.note_time(reading.time, reading.offset))
             .map(|reading| Point { time: reading.time, value: reading.value })
             .collect();
         self.totals.counter_points += points.len() as u64;
-        Content::Counter(Counter::new(points, look))
+        Counter::new(points, look)
     }
 
     pub fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {
@@ -121,6 +121,7 @@ impl Assembly {
 pub fn named_track(name: &str, content: Content) -> Track {
     Track {
         name: if name.is_empty() { "(no name)" } else { name }.into(),
+        recorded_name: None,
         detail: String::new(),
         subject: String::new(),
         thread: None,

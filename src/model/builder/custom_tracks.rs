@@ -89,7 +89,7 @@ pub fn lay_out(
         let (staged, id) = (std::mem::take(&mut tracks[track.index()]), ThreadId::new(threads.len() + track.index()));
         let content = match staged.readings.is_empty() {
             true => Some(rows(id, staged, assembly)).filter(|rows| !rows.is_empty()).map(Content::Async),
-            false => Some(assembly.counter(staged.readings, look)),
+            false => Some(Content::Counter(assembly.counter(staged.readings, look))),
         };
         let Some(content) = content else { continue };
         let mut track = Track { detail, is_async: is_async && !is_the_thread, ..named_track(&name, content) };
@@ -99,7 +99,7 @@ pub fn lay_out(
                 let StagedThread { identity, followers, .. } = &mut threads[thread.index()];
                 if is_the_thread {
                     (track.name, track.detail) = identity.name_and_detail("Thread", "tid", &assembly.frame_table);
-                    track.thread = Some(identity.key);
+                    (track.thread, track.recorded_name) = (Some(identity.key), identity.recorded_name());
                 }
                 followers.push((id, track));
             }

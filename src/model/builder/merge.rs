@@ -46,6 +46,9 @@ impl Builder {
         let ids = Translation { strings, frames, args_before: self.args.merge(other.args) };
         self.diagnostics.merge(other.diagnostics);
         self.stated_activities.extend(other.stated_activities);
+        for (name, source) in other.counter_sources {
+            self.counter_sources.entry(ids.strings[name.index()]).or_insert(source);
+        }
         self.tally.merge(other.tally);
         let span = |span: Span| Span {
             frame: ids.frame(span.frame),

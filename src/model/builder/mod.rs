@@ -39,7 +39,7 @@ use self::{
 };
 use crate::{
     args::ArgsStore,
-    counter::CounterAppearance,
+    counter::{CounterAppearance, CounterSource},
     diagnostics::Diagnostics,
     frames::{Activity, FrameTable},
     ids::{ArgsId, CounterId, ProcessId, RecordedId, StackId, StringId, ThreadId},
@@ -120,6 +120,8 @@ pub struct Builder {
     pub screenshots: Vec<Event>,
     /// What the file says of the slices of a category and a name, before or after they come.
     pub stated_activities: Vec<([String; 2], Activity)>,
+    /// By the names of their tracks.
+    pub counter_sources: HashMap<StringId, CounterSource>,
     #[serde(skip)]
     pub stacks: Stacks,
     #[serde(skip)]
@@ -172,6 +174,7 @@ impl Default for Builder {
             deferred: Vec::new(),
             screenshots: Vec::new(),
             stated_activities: Vec::new(),
+            counter_sources: HashMap::default(),
             stacks: Stacks::default(),
             format: None,
             files: ProgramFiles::default(),

@@ -3,9 +3,16 @@
 use std::cmp::Ordering;
 
 use super::{Builder, staged_tracks::Identity};
-use crate::{frames::FrameTable, ids::RecordedId};
+use crate::{
+    frames::FrameTable,
+    ids::{RecordedId, StringId},
+};
 
 impl Identity {
+    pub fn recorded_name(self) -> Option<StringId> {
+        self.name.or(if let RecordedId::Text(text) = self.key { Some(text) } else { None })
+    }
+
     /// What the file named it or, failing that, an id that is a text.
     fn given_name(self, frame_table: &FrameTable) -> Option<&str> {
         let key = if let RecordedId::Text(text) = self.key { Some(text) } else { None };

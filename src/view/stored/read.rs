@@ -6,6 +6,7 @@ use api::{
     legend::ColorRule,
     query::{Extent, Function, FunctionLocation, NameArg, SelectedRow, TimeKind, Transform},
     search::{SearchMode, SearchQuery},
+    sql::QueryTrack,
     table::{CodeView, Column, SortOrder},
     trace::{FileSettings, FileStatus, Interval, MAX_TIME, TraceInfo, TrackId},
 };
@@ -378,6 +379,11 @@ impl Reader<'_> {
             "instructions" => view.code_style.view = CodeView::Instructions,
             "bytes" => view.code_style.has_bytes = true,
             "hot" => view.code_style.thresholds = [fields.number::<u8>()?.min(100), fields.number::<u8>()?.min(100)],
+            "sql" => view.sql = fields.text()?,
+            "sqltrack" if view.query_tracks.len() < QueryTrack::MAX_COUNT => {
+                let name = fields.text().filter(|name| view.query_tracks.iter().all(|track| track.name != *name))?;
+                view.query_tracks.push(QueryTrack { name, sql: fields.text()? });
+            }
             "number" => view.number = fields.number::<u16>()?.into(),
             "name" => view.name = fields.text()?,
             _ => return None,

@@ -102,6 +102,8 @@ pub fn first_view(trace_info: &TraceInfo) -> ViewState {
             is_exact: false,
         },
         preset: String::new(),
+        sql: String::new(),
+        query_tracks: Vec::new(),
         number: 0,
         name: String::new(),
         other_views: Vec::new(),

@@ -43,6 +43,7 @@ pub(super) fn write_settings(view: &ViewState, trace_info: &TraceInfo, files: Fi
         out.code(view);
         out.colors(view);
         out.requests(view);
+        out.sql(view);
         out.panels(view);
         if files == Files::ById {
             view.finding
@@ -334,6 +335,11 @@ impl Out<'_> {
             .inspect(|&(start, end)| _ = self.interval("latency", Interval { start: start as i64, end: end as i64 }));
         self.flag("failed", has_errors);
         requests.iter().for_each(|number| _ = self.text.setting("request").field(number));
+    }
+
+    fn sql(&mut self, ViewState { sql, query_tracks, .. }: &ViewState) {
+        self.unless_empty("sql", sql);
+        query_tracks.iter().for_each(|track| _ = self.text.setting("sqltrack").field(&track.name).field(&track.sql));
     }
 
     fn panels(&mut self, view: &ViewState) {

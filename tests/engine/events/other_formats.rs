@@ -78,7 +78,7 @@ fn open_with_helpers(text: &[u8]) -> Trace {
             importer.push(&text[rest]).unwrap();
         }
     }
-    block_on(importer.end(async || Ok(Registry::ALL))).unwrap();
+    block_on(importer.end(Registry::linked)).unwrap();
     Trace::new(String::new(), importer.finish(Decompressor::default()).unwrap())
 }
 

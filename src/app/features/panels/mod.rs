@@ -17,6 +17,7 @@ mod path;
 mod requests;
 mod selection;
 mod source;
+mod sql;
 mod summary;
 mod table;
 mod tree;
@@ -90,6 +91,7 @@ panels! {
     Source, "Source", |session, _| session.has_code(), source::source_panel;
     Events, "Events", |session, _| session.has_timeline(), events::events_panel;
     Legend, "Legend", |session, _| session.has_timeline(), legend::legend_panel;
+    Sql, "SQL", |_, _| true, sql::sql_panel;
     Parallelism, "Parallelism", |session, _| session.has_timeline() && session.trace_info(|info| thread_count(info) > 1 || info.summary.has_calls), parallelism::parallelism_panel;
     Overview, "Details", |_, _| true, overview::overview_panel;
     Files, "Files", |_, view| view.file_settings.read().len() > 1, files::files_panel;

@@ -19,6 +19,7 @@ use crate::{
     actions::{
         panels::{show_panel, show_waits},
         scope::toggle_track,
+        sql::remove_query_track,
     },
     platform::dom::px,
     state::{elements::Elements, view::ViewSignals},
@@ -254,10 +255,21 @@ fn track_header(
     };
     let (stem, ending) = name.split_at(name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
-    let checkbox = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
+    let checkbox = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource) && !id.is_of_query()).then(|| {
         let label = Signal::derive(move || if is_checked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
         view! { <span class="pin" class:checked=is_checked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
     });
+    let last_button = if id.is_of_query() {
+        let name = StoredValue::new(track.name.clone());
+        let remove = move || {
+            elements.focus();
+            remove_query_track(view, &name.read_value());
+        };
+        view! { <IconButton glyph=icons::CLOSE label="Remove this track" action=remove /> }.into_any()
+    } else {
+        let label = if is_pinned { "Unpin" } else { "Pin to the top" };
+        view! { <span class="pin"><IconButton glyph=icons::PIN label action=toggle_pin /></span> }.into_any()
+    };
     let has_waits = track.kind == TrackKind::States;
     let is_waiter = move || view.waiting_thread.get() == Some(id) && view.panel.get() == Panel::Waits;
     let hint = if has_waits { "\nClick to see why it waited" } else { "" };
@@ -272,9 +284,7 @@ fn track_header(
                 <span class="track-remark muted">{remark}</span>
             </span>
             {checkbox}
-            <span class="pin">
-                <IconButton glyph=icons::PIN label=if is_pinned { "Unpin" } else { "Pin to the top" } action=toggle_pin />
-            </span>
+            {last_button}
         </div>
     };
     Some(header.into_any())

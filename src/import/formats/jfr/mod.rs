@@ -7,6 +7,7 @@ mod types;
 mod values;
 
 use api::trace::{MAX_TIME, Metric};
+use model::PrivateText;
 use model::{Builder, DiagnosticKind};
 use store::for_each;
 
@@ -23,8 +24,10 @@ use crate::{
     reader::{Format, Reader, Syntax},
 };
 
+pub const NAME: &str = "jfr";
+
 pub const FORMAT: Format = Format {
-    name: "jfr",
+    name: NAME,
     title: "a Java Flight Recorder file",
     syntax: Syntax::Binary,
     sniff: |head| head.starts_with(MAGIC),
@@ -138,7 +141,12 @@ impl Jfr {
                 let start = self.offset + chunk.element_offset(text.first()?)? as u64;
                 Some(start..start + text.len() as u64)
             });
-            builder.metadata.private_text.extend(places);
+            for place in places {
+                match &mut builder.metadata.private_text {
+                    PrivateText::At(all) => all.push(place),
+                    none => *none = PrivateText::At(vec![place]),
+                }
+            }
         });
         let (constants, class_args) = Default::default();
         let mut events = Events { values: &values, settings: &self.settings, clock, builder, constants, class_args };

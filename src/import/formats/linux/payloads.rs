@@ -3,7 +3,7 @@
 use api::trace::ThreadState;
 
 use super::words::{first_word, id, number, split_at, split_at_last, value};
-use crate::sched::{Transfer, codes};
+use crate::sched::{SwitchDetails, Transfer, codes};
 
 /// A name and a tid.
 pub type Named<'a> = (&'a [u8], u32);
@@ -17,43 +17,52 @@ pub fn keyed<'a>(payload: &'a [u8], name_key: &str, id_key: &str) -> Option<(Nam
 }
 
 /// The plugins' `comm:tid [prio]`, and what follows it.
-fn abridged(text: &[u8]) -> Option<(Named<'_>, &[u8])> {
+fn abridged(text: &[u8]) -> Option<(Named<'_>, i16, &[u8])> {
     memchr::memchr_iter(b'[', text).find_map(|at| {
         let (name, tid) = split_at_last(text[..at].strip_suffix(b" ")?, b':')?;
-        let (priority, rest) = split_at(&text[at + 1..], "]")?;
-        id(priority.strip_prefix(b"-").unwrap_or(priority))?;
-        Some(((name, id(tid)?), rest))
+        let (word, rest) = split_at(&text[at + 1..], "]")?;
+        Some(((name, id(tid)?), priority(word)?, rest))
     })
 }
 
-/// The thread that leaves, its state unless it has exited, and the thread that comes.
-pub fn switch(payload: &[u8]) -> Option<(Named<'_>, Option<ThreadState>, Named<'_>)> {
+fn priority(word: &[u8]) -> Option<i16> {
+    word.strip_prefix(b"-").map_or_else(|| Some(id(word)? as i16), |digits| Some((id(digits)? as i16).wrapping_neg()))
+}
+
+/// The thread that leaves, and the thread that comes.
+pub fn switch(payload: &[u8]) -> Option<(Named<'_>, SwitchDetails, Named<'_>)> {
     if payload.starts_with(b"prev_comm=") {
         let (left, rest) = keyed(payload, "prev_comm=", " prev_pid=")?;
         let (word, rest) = first_word(split_at(rest, "prev_state=")?.1);
         let (came, rest) = keyed(rest, "next_comm=", " next_pid=")?;
-        Some((left, state(word)?, came)).filter(|_| !rest.is_empty())
+        let priority =
+            rest.trim_ascii_start().strip_prefix(b"next_prio=").and_then(|rest| priority(first_word(rest).0));
+        Some((left, details(word, priority)?, came)).filter(|_| !rest.is_empty())
     } else {
-        let (left, rest) = abridged(payload)?;
+        let (left, _, rest) = abridged(payload)?;
         let (word, rest) = split_at(rest, " ==> ")?;
-        Some((left, state(word.trim_ascii())?, abridged(rest)?.0))
+        let (came, priority, _) = abridged(rest)?;
+        Some((left, details(word.trim_ascii(), Some(priority))?, came))
     }
 }
 
-fn state(word: &[u8]) -> Option<Option<ThreadState>> {
-    let bits = word.strip_prefix(b"0x").map_or_else(|| number(word, 10), |hex| number(hex, 16));
-    Some(match (bits, word.first()?) {
-        (Some(bits), _) => codes::state(bits),
-        (_, b'R') => Some(ThreadState::Runnable),
-        (_, b'D') => Some(ThreadState::Uninterruptible),
-        (_, b'X' | b'Z' | b'x') => None,
+fn details(word: &[u8], priority: Option<i16>) -> Option<SwitchDetails> {
+    if let Some(bits) = word.strip_prefix(b"0x").map_or_else(|| number(word, 10), |hex| number(hex, 16)) {
+        return Some(SwitchDetails { state: codes::state(bits), letters: codes::letters(bits), priority });
+    }
+    let state = match word.first()? {
+        b'R' => Some(ThreadState::Runnable),
+        b'D' => Some(ThreadState::Uninterruptible),
+        b'X' | b'Z' | b'x' => None,
         _ => Some(ThreadState::Sleeping),
-    })
+    };
+    let second = word[1..].iter().copied().find(|&letter| letter != b'|');
+    Some(SwitchDetails { state, letters: [word[0], second.unwrap_or(0)], priority })
 }
 
 pub fn woken(payload: &[u8]) -> Option<Named<'_>> {
     let keyed = || keyed(payload, "comm=", " pid=").filter(|(_, rest)| !rest.is_empty());
-    Some(if payload.starts_with(b"comm=") { keyed() } else { abridged(payload) }?.0)
+    Some(if payload.starts_with(b"comm=") { keyed()?.0 } else { abridged(payload)?.0 })
 }
 
 pub fn target_cpu(payload: &[u8]) -> Option<u32> {

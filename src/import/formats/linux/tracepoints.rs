@@ -56,9 +56,9 @@ pub fn read(
     };
     let socket = |call| payloads::socket(payload).map(|socket| SchedEvent::Socket { socket, call });
     let what = match event {
-        b"sched_switch" => payloads::switch(payload).map(|(left, state, came)| SchedEvent::Switch {
+        b"sched_switch" => payloads::switch(payload).map(|(left, details, came)| SchedEvent::Switch {
             left: named(left),
-            state,
+            details,
             came: named(came),
         }),
         b"sched_waking" => payloads::woken(payload)

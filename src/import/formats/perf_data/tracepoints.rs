@@ -1,5 +1,6 @@
 //! Decodes the payloads of tracepoints by the formats that the file has copied from tracefs.
 
+use crate::sched::SwitchDetails;
 use foldhash::HashMap;
 use model::Builder;
 
@@ -91,7 +92,11 @@ impl<'a> Payload<'a> {
         Some(match &*self.0.name {
             "sched_switch" => SchedEvent::Switch {
                 left: task("prev_pid", "prev_comm")?,
-                state: codes::state(self.number("prev_state")?),
+                details: self.number("prev_state").map(|bits| SwitchDetails {
+                    state: codes::state(bits),
+                    letters: codes::letters(bits),
+                    priority: self.number("next_prio").map(|priority| priority as i16),
+                })?,
                 came: task("next_pid", "next_comm")?,
             },
             "sched_waking" => SchedEvent::Waking { target: task("pid", "comm")?, target_cpu: cpu("target_cpu") },

@@ -1,5 +1,6 @@
 //! `FtraceEventBundle`: the kernel's events on one CPU, as the entries of a recording.
 
+use crate::sched::SwitchDetails;
 use model::{DiagnosticKind, FrameTable, StackId};
 use protozero::Error;
 
@@ -126,9 +127,12 @@ impl Kernel {
 
     pub fn finish(&mut self) {
         for mut entry in std::mem::take(&mut self.undecided) {
-            if let SchedEvent::Switch { left, state, .. } = &mut entry.what {
-                *state = self.version.parked_or_dead();
-                state.inspect(|_| self.recording.note_parking(*left, entry.time));
+            if let SchedEvent::Switch { left, details, .. } = &mut entry.what {
+                details.state = self.version.parked_or_dead();
+                match details.state {
+                    Some(_) => self.recording.note_parking(*left, entry.time),
+                    None => details.letters = *b"x\0",
+                }
             }
             self.recording.add(entry);
         }
@@ -183,24 +187,30 @@ impl Bundle<'_, '_> {
         self.offset += 1;
     }
 
-    fn switch(&mut self, left: u32, bits: u64, came: u32) -> SchedEvent {
+    fn switch(&mut self, left: u32, bits: u64, came: u32, priority: Option<u64>) -> SchedEvent {
         self.version.observe(bits);
         self.state_bits = bits;
-        SchedEvent::Switch { left, state: task_state::state(bits), came }
+        let (state, letters) = (task_state::state(bits), task_state::letters(bits));
+        SchedEvent::Switch {
+            left,
+            details: SwitchDetails { state, letters, priority: priority.map(|bits| bits as i16) },
+            came,
+        }
     }
 
     /// Each field is a list with a value for every event, and times are steps.
     fn compact(&mut self, lists: &[u8]) -> Decoded {
         let names: Vec<_> = repeated(lists, 5).map(Value::message).collect();
         let name = |index: Option<u64>| names.get(index.ok_or(Error)? as usize).copied().ok_or(Error);
-        let [times, mut states, mut tids, mut switch_names] = [1, 2, 3, 6].map(|field| varints(lists, field));
+        let [times, mut states, mut tids, mut priorities, mut switch_names] =
+            [1, 2, 3, 4, 6].map(|field| varints(lists, field));
         let mut time = 0u64;
         for step in times {
             let (state, tid) = states.next().zip(tids.next()).ok_or(Error)?;
             let came = self.task(tid, Some(name(switch_names.next())?));
             let left = self.state.occupant.replace(came).unwrap_or(EXITED_TASK);
             time = time.wrapping_add(step);
-            let switch = self.switch(left, state, came);
+            let switch = self.switch(left, state, came, priorities.next());
             self.add(time, left, None, switch);
         }
         let [times, mut tids, mut cpus, mut waking_names, mut flags] =
@@ -244,10 +254,10 @@ impl Bundle<'_, '_> {
         use sched::Context::{Hard, Soft};
         Ok(Some(match kind {
             SWITCH => {
-                decode!(payload => left_name = 1, left = 2, state = 4, came_name = 5, came = 6);
+                decode!(payload => left_name = 1, left = 2, state = 4, came_name = 5, came = 6, priority = 7);
                 let (left, came) = (self.task(left.uint(), left_name.bytes), self.task(came.uint(), came_name.bytes));
                 self.state.occupant = Some(came);
-                self.switch(left, state.uint(), came)
+                self.switch(left, state.uint(), came, priority.number)
             }
             WAKING | WAKEUP | WAKEUP_NEW => {
                 decode!(payload => name = 1, tid = 2, cpu = 5);

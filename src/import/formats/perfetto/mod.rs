@@ -208,6 +208,7 @@ impl Reader for Stream {
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {
+        builder.metadata.args_prefix = Some("debug");
         if !self.has_looked_ahead {
             self.read_unread(builder);
         }

@@ -21,6 +21,14 @@ pub fn state(bits: u64) -> Option<ThreadState> {
     }
 }
 
+pub fn letters(bits: u64) -> [u8; 2] {
+    match bits {
+        OLD_PARKED => *b"P\0",
+        OLD_IDLE => *b"I\0",
+        _ => codes::letters(bits),
+    }
+}
+
 #[derive(Default)]
 pub struct KernelVersion {
     /// The major and the minor number.

@@ -2,6 +2,7 @@
 
 use api::trace::MAX_TIME;
 use json::{Scaled, contents, to_text};
+use model::CounterSource;
 use model::{
     AsyncId, BeginEnd, Binding, Builder, Deferred, DiagnosticKind, Event, FlowPhase, FrameId, InstantScope, RecordedId,
     StringId, Tally, ThreadId,
@@ -134,6 +135,9 @@ impl Interpreter {
             let title = self.series.get(name, key).filter(|_| !has_id).unwrap_or_else(|| {
                 let title = series_title(fields, key, offset, builder);
                 let title = builder.frame_table.intern_string(&title);
+                if (has_id || contents(key) == b"value") && !builder.counter_sources.contains_key(&title) {
+                    builder.counter_sources.insert(title, CounterSource::Named(full_series_name(fields, key)));
+                }
                 if !has_id && values::is_valid(name) {
                     self.series.insert(name, key, title);
                 }
@@ -341,6 +345,12 @@ fn operation(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder
 }
 
 /// What the track of one series of a counter is called.
+/// As Perfetto names it.
+fn full_series_name(fields: &Fields, key: &[u8]) -> String {
+    let id = id(fields).map_or(String::new(), |(id, _)| [" id: ", &to_text(id)].concat());
+    [&to_text(&fields[Field::Name]), &id, " ", &to_text(key)].concat()
+}
+
 fn series_title(fields: &Fields, key: &[u8], offset: u64, builder: &mut Builder) -> String {
     let name = values::string(&fields[Field::Name], offset, builder);
     let mut title = builder.frame_table.text(name).to_owned();

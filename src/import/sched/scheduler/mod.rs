@@ -11,7 +11,7 @@ use super::{
     causes::{Causes, Interruption},
     cpus::Cpu,
     devices::Devices,
-    entry::Entry,
+    entry::{Entry, SwitchDetails},
     flows::{Anchor, Reason, SchedFlows},
     frames::StateFrames,
     life::{OpenState, ThreadTimeline},
@@ -148,7 +148,8 @@ impl<'a> Scheduler<'a> {
         Some(Anchor { owner: number as u32, lane: None, index: self.lives[number].index(), time: entry.time })
     }
 
-    pub fn switch(&mut self, entry: &Entry, left: u32, state: Option<ThreadState>, came: u32, builder: &mut Builder) {
+    pub fn switch(&mut self, entry: &Entry, left: u32, details: SwitchDetails, came: u32, builder: &mut Builder) {
+        let SwitchDetails { state, letters, priority } = details;
         let Entry { time, cpu, stack, .. } = *entry;
         if left == EXITED_TASK {
             let (frame, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
@@ -157,6 +158,7 @@ impl<'a> Scheduler<'a> {
                 cpu.gap = None;
             }
         } else if let Some(number) = self.force_running(left, entry, builder) {
+            self.lives[number].now.iter_mut().for_each(|run| run.state_span.detail.end_state = letters);
             let run = self.lives[number].close(time);
             self.vacate(number, run);
             let is_poll = |stack| {
@@ -198,7 +200,9 @@ impl<'a> Scheduler<'a> {
             let waiting =
                 self.lives[number].now.iter_mut().filter(|draft| draft.state_span.state == ThreadState::Runnable);
             waiting.for_each(|draft| draft.state_span.cpu = cpu);
-            self.start_run(number, OpenState::new(ThreadState::Running, time, cpu, StackId::EMPTY));
+            let mut run = OpenState::new(ThreadState::Running, time, cpu, StackId::EMPTY);
+            run.state_span.detail.priority = priority;
+            self.start_run(number, run);
         }
         self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
     }

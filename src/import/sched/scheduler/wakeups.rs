@@ -114,7 +114,7 @@ impl Scheduler<'_> {
         let Some(OpenState { state_span, .. }) = self.lives[number].latest_sleep() else {
             return self.pending[number].reason = Some((entry.time, caller, is_io));
         };
-        state_span.state = ThreadState::Uninterruptible;
+        (state_span.state, state_span.detail.io_wait) = (ThreadState::Uninterruptible, Some(is_io));
         if state_span.stack == StackId::EMPTY {
             state_span.stack = builder.stacks.push(StackId::EMPTY, caller);
         }
