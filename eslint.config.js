@@ -8,5 +8,5 @@ export default [
   {files: ['src/loader/**'], languageOptions: {globals: globals.browser}},
   {files: ['src/command/**'], languageOptions: {globals: globals.nodeBuiltin}},
   // Tests run in Node, and send some of their functions to the page.
-  {files: ['*.js', 'tests/**', 'assets/recipes/**'], languageOptions: {globals: {...globals.node, ...globals.browser}}},
+  {files: ['*.js', '.ci/**', 'tests/**', 'assets/recipes/**'], languageOptions: {globals: {...globals.node, ...globals.browser}}},
 ];

@@ -85,3 +85,27 @@ pub enum Significance {
     TooFewRuns,
     Noise,
 }
+
+/// For a regression gate, which needs each run's values. A trace without a baseline has none on that side.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunsRequest {
+    pub query: AggregateQuery,
+    /// Names of functions whose totals are wanted. A `*` stands for any text.
+    pub patterns: Vec<String>,
+}
+
+/// A value for each run of the baseline, and for each of the current side.
+pub type RunValues = [Vec<f64>; 2];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Runs {
+    pub metric: String,
+    pub unit: Unit,
+    pub whole: RunValues,
+    /// The self values of the functions that have any.
+    pub functions: Vec<(RowKey, RunValues)>,
+    /// For each pattern, the total of the stacks that have a match.
+    pub matches: Vec<RunValues>,
+    /// The mean weight of a sample, or zero for slices.
+    pub resolution: f64,
+}

@@ -1,4 +1,4 @@
-//! Exports: a range as Trace Event JSON, and the files of an HTML page.
+//! Exports: a trace in another format, and the files of an HTML page.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,34 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::{
-    query::{QueryError, Scope},
-    trace::{Interval, TrackId},
+    query::{AggregateQuery, QueryError, Scope, TimeKind, TimeKinds},
+    trace::{Interval, TraceSummary, TrackId},
 };
 
-pub const MAX_SIZE: usize = 250_000_000;
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ExportRequest {
+    TraceEvents(ChromeJsonRequest),
+    Stacks(StackFormat, AggregateQuery),
+    /// The tables of the whole trace. The text, if any, stands for the file's name in rows and paths.
+    Parquet(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum StackFormat {
+    Pprof,
+    Folded,
+}
+
+impl ExportRequest {
+    /// Idle time and waits stay, since the reader can filter them. Time that would count twice does not.
+    pub fn stacks(format: StackFormat, scope: Scope, metric: &str, summary: &TraceSummary) -> Self {
+        let others = summary.metrics.iter().map(|other| &*other.name).filter(|&other| other != metric);
+        let metrics = [metric].into_iter().chain(others.filter(|_| format == StackFormat::Pprof));
+        let excluded = TimeKinds::ALL.without(TimeKind::Idle).without(TimeKind::Wait);
+        let metrics = metrics.map(String::from).collect();
+        Self::Stacks(format, AggregateQuery { scope, metrics, excluded, ..AggregateQuery::default() })
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChromeJsonRequest {
@@ -35,12 +58,20 @@ impl ChromeJsonRequest {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum ExportError {
-    #[error("The file would have over {} MB. Select a shorter range, or fewer tracks.", MAX_SIZE / 1_000_000)]
-    TooLarge,
+    #[error("{0}")]
+    Failed(String),
+    #[error("No stack has any {0} here. Choose another metric, range or filter.")]
+    NoStacks(String),
     #[error("There are no events in this range of these tracks, or the filter leaves none.")]
     Empty,
     #[error(transparent)]
     Refused(#[from] QueryError),
+}
+
+impl From<std::io::Error> for ExportError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
 }
 
 /// Which of the program's own files go in.

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    export::Repack,
+    export::{ExportRequest, Repack},
     request::AnyRequest,
     sql::QueryTrack,
     trace::{FileSettings, SymbolOptions, TraceInfo},
@@ -34,6 +34,11 @@ pub enum ToWorker {
         request_id: u32,
         what: Repack,
     },
+    /// The files come as [`ToPage::Exported`], and then the response: a `Result<(), ExportError>`.
+    Export {
+        request_id: u32,
+        request: Box<ExportRequest>,
+    },
     /// Stop adding traces.
     Cancel,
     /// The response is no longer wanted.
@@ -55,6 +60,8 @@ pub enum ToPage {
     Response {
         request_id: u32,
     },
+    /// Beside it travels a list of files, each named by its path.
+    Exported,
     /// The code for the request could not be fetched.
     NoResponse {
         request_id: u32,

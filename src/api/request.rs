@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     call_graph::{CallGraphLayout, CallGraphRequest},
-    diff::{Diff, DiffRequest},
+    diff::{Diff, DiffRequest, Runs, RunsRequest},
     events::{
         EventDetails, EventDetailsRequest, EventLocator, EventSummary, EventSummaryRequest, FirstEventRequest,
         ScreenshotsRequest,
     },
-    export::{ChromeJsonRequest, ExportError, HtmlContents, HtmlContentsRequest, HtmlPlan, HtmlPlanRequest},
+    export::{HtmlContents, HtmlContentsRequest, HtmlPlan, HtmlPlanRequest},
     expr::{CheckRequest, Completions, ParseError},
     findings::{Findings, FindingsRequest},
     flame::{Flame, FlameRequest},
@@ -78,7 +78,6 @@ requests! {
     CountMatches(CountMatchesRequest) -> u64,
     NextMatch(NextMatchRequest) -> Option<(EventDetails, u64)>,
     LocateEvent(EventLocator) -> Option<EventDetails>,
-    ChromeJson(ChromeJsonRequest) -> Result<String, ExportError>,
     HtmlContents(HtmlContentsRequest) -> HtmlContents,
     HtmlPlan(HtmlPlanRequest) -> HtmlPlan,
     ThreadTimes(ThreadTimesRequest) -> Vec<ThreadTimes>,
@@ -94,6 +93,7 @@ requests! {
     FlowMatrix(FlowMatrixRequest) -> FlowMatrix,
     Jobs(JobsRequest) -> SelectedJobs,
     Diff(DiffRequest) -> Result<Diff, QueryError>,
+    Runs(RunsRequest) -> Result<Runs, QueryError>,
     Ranks(RanksRequest) -> Ranks,
     Findings(FindingsRequest) -> Findings,
     Launch(LaunchRequest) -> LaunchDetails,

@@ -21,3 +21,12 @@ export function messageOf(error) {
 export function cannot(action, cause) {
   return new Error(`Cannot ${action}: ${messageOf(cause)}`, {cause});
 }
+
+/**
+ * A failed allocation traps without a word.
+ * @param {Error} error
+ */
+export function engineFailure(error) {
+  const isOutOfMemory = /^unreachable|capacity overflow|allocation failed/i.test(error.message);
+  return new Error(isOutOfMemory ? 'This needs more than the 4 GB of memory that the engine can use.' : `The engine stopped: ${messageOf(error)}`);
+}

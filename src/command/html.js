@@ -1,11 +1,12 @@
 // Writes the viewer and a trace as one HTML file.
 import fs from 'node:fs';
 import path from 'node:path';
-import {pathToFileURL} from 'node:url';
-import {SCRIPT, singleFile} from '../loader/single-file.js';
+import {singleFile} from '../loader/single-file.js';
+import {compile, startEngine} from './engine.js';
 import {cannot, printable} from './failure.js';
 import {checkOutput, writeOutput} from './output.js';
 import {SITE, buildFolder} from './package.js';
+import {System} from './system.js';
 import {readable} from './trace.js';
 
 /** Small, since Node's CompressionStream queues thousands of chunks whatever their size. */
@@ -35,20 +36,6 @@ class StreamedFile extends Blob {
 }
 
 /**
- * @param {string} file
- * @param {number} offset
- * @param {number} length
- */
-function readAt(file, offset, length) {
-  const [descriptor, bytes] = [fs.openSync(file, 'r'), Buffer.allocUnsafe(length)];
-  try {
-    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, offset));
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-/**
  * The lines that say what a page holds, and what it could hold too.
  * @param {import('../loader/single-file.js').Listing} listing
  * @param {import('../loader/single-file.js').Include} include
@@ -72,10 +59,9 @@ export async function writeHtml({traces, baseline, out, state = '', include}) {
   const files = {names: fs.readdirSync(folder), read: async (name) => new Blob([fs.readFileSync(path.join(folder, name))])};
   try {
     checkOutput(out, all);
-    /** @type {{selectFiles: import('../loader/single-file.js').SelectFiles}} */
-    const {selectFiles} = await import(pathToFileURL(path.join(folder, SCRIPT)).href);
+    const module = await compile('worker.wasm'), engine = await startEngine(module);
     const inputs = all.map((file, index) => ({name: path.basename(file), size: fs.statSync(file).size, isBaseline: index >= traces.length}));
-    const selection = await selectFiles(files, {inputs, state, include}, (index, offset, length) => readAt(all[index], offset, length));
+    const selection = await engine.selectFiles(new System(module), {inputs, state, include}, all.map((file) => fs.openSync(file, 'r')));
     /** @type {(file: import('../loader/single-file.js').SelectedFile) => import('../loader/single-file.js').Named} */
     const named = ({index, repacked}) => [inputs[index].name, repacked ? new Blob([repacked]) : new StreamedFile(all[index])];
     selection.warnings.forEach((warning) => console.error(`spanloom: ${printable(warning)}`));

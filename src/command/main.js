@@ -2,11 +2,13 @@
 // The `spanloom` command.
 import {openBrowser} from './browser.js';
 import {copyViewer} from './copy.js';
-import {messageOf, printable} from './failure.js';
+import {compile, startEngine} from './engine.js';
+import {engineFailure, messageOf, printable} from './failure.js';
 import {writeHtml} from './html.js';
 import {HELP, UsageError, parseOptions} from './options.js';
 import {version} from './package.js';
 import {serve} from './serve.js';
+import {System} from './system.js';
 
 /** @param {import('./options.js').Options} options */
 async function run(options) {
@@ -15,6 +17,11 @@ async function run(options) {
       return console.log(HELP);
     case 'version':
       return console.log(version());
+    case 'subcommand': {
+      const module = await compile('worker.wasm');
+      process.exitCode = await (await startEngine(module)).run(new System(module), options.args);
+      return;
+    }
     case 'copy':
       await copyViewer(options.folder);
       return console.log(`Copied the viewer to ${options.folder}`);
@@ -30,10 +37,17 @@ async function run(options) {
   }
 }
 
+/** @param {unknown} error */
+function fail(error) {
+  const isUsage = error instanceof UsageError;
+  console.error(`spanloom: ${printable(messageOf(error))}${isUsage ? ' See spanloom --help.' : ''}`);
+  process.exit(isUsage ? 2 : 1);
+}
+
+// The engine runs in tasks of its own, so a trap or a helper's error reaches no caller.
+process.on('uncaughtException', (error) => fail(engineFailure(error)));
 try {
   await run(parseOptions(process.argv.slice(2)));
 } catch (error) {
-  const isUsage = error instanceof UsageError;
-  console.error(`spanloom: ${printable(messageOf(error))}${isUsage ? ' See spanloom --help.' : ''}`);
-  process.exitCode = isUsage ? 2 : 1;
+  fail(error);
 }

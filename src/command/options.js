@@ -1,9 +1,12 @@
 // From the command line to one task.
 import {parseArgs} from 'node:util';
 
+import {distinct} from './trace.js';
+
 export const HELP = `Usage: spanloom [FILE...] [--baseline FILE]... [--state STATE] [--port N] [--no-open]
        spanloom FILE... --html OUT [--baseline FILE]... [--state STATE] [--with-binaries] [--with-sources]
        spanloom --copy DIR
+       spanloom report | top | query | diff | export ...
 
 Shows traces and profiles in the browser, merged into one. Nothing leaves this machine.
 A FILE may also be a folder, or a binary, source file or source map that a profile refers to.
@@ -19,7 +22,18 @@ A FILE may also be a folder, or a binary, source file or source map that a profi
   --help           print this
   --version        print the version
 
+These answer in the terminal, and each has its own --help:
+
+  report           what was recorded, the findings and the top functions
+  top              the functions, or other groups, that take the most
+  query            the result of an SQL query
+  diff             what changed since a baseline; it fails if something got slower
+  export           the trace as Trace Event JSON, pprof, folded stacks or Parquet
+
 The variable BROWSER names the browser to start.`;
+
+/** The engine parses their arguments: see src/cli. */
+const SUBCOMMANDS = ['report', 'top', 'query', 'diff', 'export'];
 
 const FLAGS = /** @type {const} */ ({
   'baseline': {type: 'string', multiple: true},
@@ -35,7 +49,7 @@ const FLAGS = /** @type {const} */ ({
 });
 
 /**
- * @typedef {{task: 'help'} | {task: 'version'} | {task: 'copy', folder: string}
+ * @typedef {{task: 'help'} | {task: 'version'} | {task: 'copy', folder: string} | {task: 'subcommand', args: string[]}
  *   | {task: 'html', traces: string[], baseline: string[], out: string, state?: string, include: import('../loader/single-file.js').Include}
  *   | {task: 'serve', traces: string[], baseline: string[], state?: string, port: number, opensBrowser: boolean}} Options
  */
@@ -70,9 +84,10 @@ function parsePort(text) {
  * @returns {Options}
  */
 export function parseOptions(args) {
+  if (SUBCOMMANDS.includes(args[0])) return {task: 'subcommand', args};
   checkFlags(args);
   const {values, positionals} = parseArgs({args, options: FLAGS, allowPositionals: true});
-  const {html, state, copy, port, baseline = []} = values, traces = positionals, trace = traces.at(0);
+  const {html, state, copy, port} = values, [traces, baseline] = [positionals, values.baseline ?? []].map(distinct), trace = traces.at(0);
   if (values.help) return {task: 'help'};
   if (values.version) return {task: 'version'};
   if (traces.includes('')) throw new UsageError('The name of the file is empty.');

@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use analysis::{
     call_graph::call_graph,
-    chrome_json::to_chrome_json,
-    compare::diff::diff,
+    compare::{diff::diff, runs::runs},
     context::{Context, Load},
     event::{
         details::{event_details, event_summary, key_args},
@@ -32,9 +31,9 @@ use analysis::{
 };
 use api::{
     call_graph::CallGraphRequest,
-    diff::DiffRequest,
+    diff::{DiffRequest, RunsRequest},
     events::{EventDetailsRequest, EventLocator, EventSummaryRequest, FirstEventRequest, ScreenshotsRequest},
-    export::{ChromeJsonRequest, HtmlContentsRequest, HtmlPlanRequest},
+    export::{HtmlContentsRequest, HtmlPlanRequest},
     expr::CheckRequest,
     findings::FindingsRequest,
     flame::FlameRequest,
@@ -103,12 +102,12 @@ macro_rules! with_handlers {
             analyses FlowMatrix => flows_between_threads,
             analyses Jobs => jobs,
             analyses Diff => diff_of_sides,
+            analyses Runs => values_of_runs,
             analyses Ranks => gpu_ranks,
             analyses Launch => launch,
             analyses Latency => latency,
             graph CallGraph => call_graph_layout,
             main Screenshots => screenshots,
-            analyses ChromeJson => chrome_json,
             source HtmlContents => html_contents,
             source HtmlPlan => html_plan,
             sql Sql => sql_result,
@@ -330,6 +329,10 @@ pub fn diff_of_sides(context: Rc<Context>, request: DiffRequest) -> Task {
     })
 }
 
+pub fn values_of_runs(context: Rc<Context>, request: RunsRequest) -> Task {
+    task(context, request, async |context, request| runs(context, request).await)
+}
+
 pub fn gpu_ranks(context: Rc<Context>, request: RanksRequest) -> Task {
     task(context, request, async |context, request| {
         let RanksRequest(range) = *request;
@@ -355,10 +358,6 @@ pub fn latency(context: Rc<Context>, request: LatencyRequest) -> Task {
 
 pub fn screenshots(context: Rc<Context>, request: ScreenshotsRequest) -> Task {
     task(context, request, async |context, request| jpegs(&context.trace, &request.0))
-}
-
-pub fn chrome_json(context: Rc<Context>, request: ChromeJsonRequest) -> Task {
-    task(context, request, async |context, request| to_chrome_json(context, request).await)
 }
 
 pub fn html_contents(context: Rc<Context>, request: HtmlContentsRequest) -> Task {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use model::Builder;
 
-use crate::{error::ImportError, formats::jfr};
+use crate::error::ImportError;
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -34,11 +34,6 @@ pub enum Syntax {
 impl Format {
     pub fn is_splittable(self) -> bool {
         self.syntax == Syntax::SplittableJson
-    }
-
-    /// Whether its files may have text that must not be exported.
-    pub fn may_have_private_text(self) -> bool {
-        self.name == jfr::NAME || self.syntax == Syntax::Sqlite
     }
 
     pub fn is_archive(self) -> bool {

@@ -1,9 +1,6 @@
 // The script of an exported HTML file, in which the viewer's files and the trace are elements.
-// The command imports it too, for the engine that chooses what goes into such a file.
 import {ADD_PROGRAM_FILES, define} from './element.js';
 import {SCRIPT, isTraceFile, traceFile} from './single-file.js';
-
-export {selectFiles} from './headless.js';
 
 function openPage() {
   const elements = /** @type {HTMLElement[]} */ ([...document.querySelectorAll('[data-file]')]);
@@ -43,4 +40,4 @@ function openPage() {
   );
 }
 
-if (globalThis.document) openPage();
+openPage();

@@ -11,10 +11,10 @@ import {STYLES, WORKER} from './texts.js';
 const FETCHING_DELAY = 1500;
 
 /**
- * SQLite is large and few viewers need it, so it is fetched only on first use.
+ * SQLite and the writer of Parquet are large and few viewers need them, so they are fetched only on first use.
  * @param {string} name
  */
-const isLikelyNeeded = (name) => name !== 'worker_sql.wasm';
+const isLikelyNeeded = (name) => name !== 'worker_sql.wasm' && name !== 'worker_parquet.wasm';
 
 /** @param {Files} origin */
 export function runtimeOf(origin) {

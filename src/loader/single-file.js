@@ -11,7 +11,7 @@
 /** @typedef {[name: string, contents: Blob]} Named */
 
 /**
- * Which of the program's own files go into a page. These types mirror those in src/html_export.
+ * Which of the program's own files go into a page. These types mirror those in src/engine/export.
  * @typedef {{binaries: boolean, sources: boolean}} Include
  * @typedef {{name: string, size: number}} ListedFile
  * @typedef {{traces: ListedFile[], binaries: ListedFile[], sources: ListedFile[]}} Listing
@@ -19,8 +19,9 @@
  * @typedef {{index: number, repacked?: Uint8Array<ArrayBuffer>}} SelectedFile An input that is not repacked goes in as it is.
  * @typedef {{own: SelectedFile[], baseline: SelectedFile[], program: [string, Uint8Array<ArrayBuffer>][], title: string, state: string, listing: Listing,
  *   warnings: string[]}} Selection
- * @typedef {(index: number, offset: number, length: number) => Uint8Array} ReadInput
- * @typedef {(files: Files, request: SelectRequest, read: ReadInput) => Promise<Selection>} SelectFiles
+ * @typedef {{help: (port: object) => void, run: (system: object, args: string[]) => Promise<number>,
+ *   selectFiles: (system: object, request: SelectRequest, files: number[]) => Promise<Selection>}} Engine
+ * @typedef {(module: WebAssembly.Module, compile: (file: string) => Promise<WebAssembly.Module>) => Engine} StartEngine
  */
 
 export const SCRIPT = 'embedded.js';

@@ -10,6 +10,7 @@
 mod args;
 mod catalog;
 mod dialect;
+mod dump;
 mod examples;
 mod functions;
 mod hierarchy;
@@ -25,7 +26,9 @@ mod table;
 mod tables;
 
 pub use self::{
+    dump::{DUMP_TABLES, DumpTables, TableWriter},
     query_tracks::{MAKE_QUERY_TRACKS, MakeQueryTracks},
+    relation::Type,
     run::query,
     schema::schema,
 };

@@ -31,6 +31,11 @@ impl Limits {
         Self { seconds, deadline: now() + 1000 * i64::from(seconds), work: Cell::new(0) }
     }
 
+    /// For an export, which takes as long as the trace is large.
+    pub fn without_deadline() -> Self {
+        Self { deadline: i64::MAX, ..Self::new(0) }
+    }
+
     /// A unit of work is about that of testing one row.
     #[inline]
     pub fn spend(&self, work: usize) -> Result<(), Stop> {

@@ -1,7 +1,7 @@
 //! The summary as Markdown, for a bug report.
 
 use api::{
-    findings::Findings,
+    findings::{Finding, Findings},
     trace::{Interval, TraceInfo},
     units::{amount, interval_text},
 };
@@ -11,7 +11,14 @@ use crate::{
     summary::{idle_remark, no_findings_text, recording_facts, stake, top_title},
 };
 
-pub fn markdown(name: &str, trace_info: &TraceInfo, range: Option<Interval>, findings: &Findings) -> String {
+/// `command` gives the one that opens a finding's evidence.
+pub fn markdown(
+    name: &str,
+    trace_info: &TraceInfo,
+    range: Option<Interval>,
+    findings: &Findings,
+    command: Option<&dyn Fn(&Finding) -> String>,
+) -> String {
     let range =
         range.map_or(String::new(), |range| format!(" Only the range from {} is diagnosed.", interval_text(range)));
     let mut text = format!(
@@ -23,6 +30,7 @@ pub fn markdown(name: &str, trace_info: &TraceInfo, range: Option<Interval>, fin
         let stake = stake(finding, &findings.share_of).map_or(String::new(), |stake| format!(" At stake: {stake}."));
         text += &format!("{number}. **{}.** {}{stake}\n", escaped(&finding.title), escaped(&finding.text));
         text.extend(finding.merged.iter().map(|title| format!("   - Also reported as: {}\n", escaped(title))));
+        text.extend(command.map(|command| format!("   - Evidence: {}\n", code(&command(finding)))));
     }
     if findings.list.is_empty() {
         text += &format!("{}\n", no_findings_text(findings));

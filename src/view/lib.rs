@@ -14,7 +14,7 @@ pub mod inputs;
 pub mod layout;
 pub mod link;
 pub mod loading;
-mod markdown;
+pub mod markdown;
 pub mod open_trace;
 pub mod palette;
 pub mod panel;

@@ -11,6 +11,8 @@ use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
+use crate::helper_link::Shareable;
+
 pub struct BlobSource(pub Blob);
 
 impl BlobSource {
@@ -26,8 +28,18 @@ impl BlobSource {
         Self(Blob::new_with_blob_sequence(&files.iter().map(|Self(blob)| blob).collect::<Array>()).unwrap_throw())
     }
 
-    pub fn slice(&self, range: Range<u64>) -> Blob {
+    fn slice(&self, range: Range<u64>) -> Blob {
         self.0.slice_with_f64_and_f64(range.start as f64, range.end as f64).unwrap_throw()
+    }
+}
+
+impl Shareable for BlobSource {
+    fn part(&self, range: Range<u64>) -> JsValue {
+        self.slice(range).into()
+    }
+
+    fn joined(files: &[&Self]) -> JsValue {
+        Self::concat(files).0.into()
     }
 }
 

@@ -1,25 +1,66 @@
-//! Prepares the files of an exported HTML page, for the page and for the command.
+//! Makes the files that the page saves: the trace in another format, and the parts of an exported HTML page.
 
-use std::{ops::Range, rc::Rc};
+use std::{io, rc::Rc};
 
+use analysis::context::Context;
 use api::{
-    export::{NamedBytes, Repack},
-    protocol::{Repacked, encode},
+    export::{ExportRequest, Repack},
+    protocol::{Repacked, ToPage, encode},
 };
-use futures_util::{
-    FutureExt,
-    future::{LocalBoxFuture, ready},
-};
-use import::{ImportError, Readers, Registry};
-use js_sys::{Array, Function, Uint8Array};
+use convert::Output;
+use futures_util::{FutureExt, future::LocalBoxFuture};
+use js_sys::Array;
 use serde_bytes::ByteBuf;
-use spanloom::{
-    ByteSource, Host, Outcome, Pending,
-    export::command::{CommandInput, SelectRequest, select},
-};
-use wasm_bindgen::{JsValue, prelude::*};
+use spanloom::{ByteSource, Outcome};
+use web_sys::File;
 
-use crate::{blob::BlobSource, in_module, modules::registry};
+use crate::{
+    blob::BlobSource,
+    in_module,
+    modules::{self, registry},
+    port::Port,
+};
+
+/// Each file's path and parts. A browser keeps blobs outside the worker's memory, and on disk if they are large.
+#[derive(Default)]
+struct Blobs(Vec<(String, Array)>);
+
+impl io::Write for Blobs {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.is_empty() {
+            self.create("")?;
+        }
+        self.0[self.0.len() - 1].1.push(&BlobSource::of_bytes(bytes).0);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Output for Blobs {
+    fn create(&mut self, path: &str) -> io::Result<()> {
+        self.0.push((path.into(), Array::new()));
+        Ok(())
+    }
+}
+
+async fn send_files(context: Rc<Context>, request: Box<ExportRequest>) -> Vec<u8> {
+    let mut blobs = Blobs::default();
+    let outcome = modules::export(&context, &request, &mut blobs).await;
+    if outcome.is_ok() {
+        let files = blobs.0.iter().filter_map(|(path, parts)| File::new_with_blob_sequence(parts, path).ok());
+        Port::to_page().post(&ToPage::Exported, &files.collect::<Array>());
+    }
+    encode(&outcome)
+}
+
+pub async fn export_files(context: Rc<Context>, request: Box<ExportRequest>) -> Outcome {
+    type Start = fn(Rc<Context>, Box<ExportRequest>) -> LocalBoxFuture<'static, Vec<u8>>;
+    let start = in_module!(source, exporter: Start = |context, request| send_files(context, request).boxed_local())?;
+    Ok(start(context, request).await)
+}
 
 /// The response is an encoded [`Repacked`].
 pub async fn repack_archive(archive: BlobSource, what: Repack) -> Outcome {
@@ -31,60 +72,4 @@ pub async fn repack_archive(archive: BlobSource, what: Repack) -> Outcome {
 async fn repack_blob(archive: BlobSource, what: Repack) -> Repacked {
     let repacked = async { import::repack(&archive.read_all().await?, &what, &registry).await };
     repacked.await.map(ByteBuf::from).map_err(|error| error.to_string())
-}
-
-/// A file that the command's host reads. Its function takes the index of an input, an offset and a length.
-struct HostFile {
-    read: Function,
-    index: usize,
-    size: u64,
-}
-
-impl ByteSource for HostFile {
-    fn size(&self) -> u64 {
-        self.size
-    }
-
-    fn read(&self, Range { start, end }: Range<u64>) -> Pending<Vec<u8>> {
-        let bytes =
-            self.read.call3(&JsValue::NULL, &self.index.into(), &(start as f64).into(), &((end - start) as f64).into());
-        let bytes = bytes.ok().map(|bytes| bytes.unchecked_into::<Uint8Array>().to_vec());
-        ready(bytes.filter(|bytes| bytes.len() as u64 == end - start).ok_or(ImportError::Unreadable)).boxed_local()
-    }
-}
-
-struct CommandHost;
-
-impl Host for CommandHost {
-    type Source = Rc<dyn ByteSource>;
-
-    fn store(&self, bytes: Vec<u8>) -> Self::Source {
-        Rc::new(bytes)
-    }
-
-    async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
-        registry(readers).await
-    }
-}
-
-async fn select_as_json(request: String, read: Function) -> Result<Array, String> {
-    let request: SelectRequest = serde_json::from_str(&request).map_err(|error| error.to_string())?;
-    let source =
-        |(index, input): (usize, &CommandInput)| Rc::new(HostFile { read: read.clone(), index, size: input.size }) as _;
-    let sources: Vec<_> = request.inputs.iter().enumerate().map(source).collect();
-    let selection = select(&CommandHost, request, &sources).await?;
-    let to_js = |bytes: &Option<Vec<u8>>| JsValue::from(bytes.as_deref().map(Uint8Array::from));
-    let json = serde_json::to_string(&selection).map_err(|error| error.to_string())?;
-    let named = |file: &NamedBytes| Array::of2(&file.path.as_str().into(), &Uint8Array::from(&file.bytes[..]));
-    let (repacked, program): (Array, Array) =
-        (selection.repacked.iter().map(to_js).collect(), selection.program.iter().map(named).collect());
-    Ok(Array::of3(&json.into(), &repacked, &program))
-}
-
-/// For loader/headless.js. It takes a [`SelectRequest`] as JSON, and gives a `Selection` as JSON, its repacked files and the program's.
-#[wasm_bindgen]
-pub async fn select_files(request: String, read: Function) -> Result<Array, JsError> {
-    type Start = fn(String, Function) -> LocalBoxFuture<'static, Result<Array, String>>;
-    let start = in_module!(command, selector: Start = |request, read| select_as_json(request, read).boxed_local())?;
-    start(request, read).await.map_err(|message| JsError::new(&message))
 }

@@ -8,8 +8,8 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use crate::{blob::BlobSource, port::Port};
 
-/// The text travels beside it, as a blob or at the start of a buffer. Each reply is an `Option<Chunk>`, and a buffer
-/// goes back beside it, to be used again.
+/// The text travels beside it, as a blob or at the start of a buffer. Each reply is an `Option<Chunk>`. A chunk's
+/// buffer goes back beside it, to be used again.
 #[derive(Serialize, Deserialize)]
 pub enum HelperTask {
     Chunk {
@@ -22,6 +22,15 @@ pub enum HelperTask {
     },
 }
 
+impl HelperTask {
+    fn text_len(&self) -> u32 {
+        match self {
+            Self::Chunk { len, .. } => *len,
+            Self::Files { sizes } => sizes.iter().sum(),
+        }
+    }
+}
+
 pub async fn serve(port: Port) {
     let (sender, mut tasks) = futures_channel::mpsc::unbounded();
     // Reading starts when a task arrives, while those before it are still being worked on.
@@ -31,10 +40,8 @@ pub async fn serve(port: Port) {
     while let Ok((task, text)) = tasks.recv().await {
         let (text, buffer) = match (text, &task) {
             (Ok(pending), _) => (pending.await.ok(), JsValue::UNDEFINED),
-            (Err(buffer), &HelperTask::Chunk { len, .. }) => {
-                (Some(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer)
-            }
-            (Err(buffer), HelperTask::Files { .. }) => (None, buffer),
+            (Err(nothing), _) if nothing.is_undefined() => (None, nothing),
+            (Err(buffer), task) => (Some(Uint8Array::new(&buffer).subarray(0, task.text_len()).to_vec()), buffer),
         };
         match task {
             HelperTask::Chunk { offset, .. } => port.post(&text.map(|text| Chunk::read(&text, offset)), &buffer),
@@ -42,7 +49,7 @@ pub async fn serve(port: Port) {
                 let mut rest = text.as_deref().unwrap_or_default();
                 for size in sizes {
                     let bytes = rest.split_off(..size as usize).unwrap_or_default();
-                    port.post(&Chunk::of_file(bytes).await, &buffer);
+                    port.post(&Chunk::of_file(bytes).await, &JsValue::UNDEFINED);
                 }
             }
         }

@@ -9,7 +9,13 @@ use js_sys::Uint8Array;
 use spanloom::{ByteSource, Helper, Pending, TextOfChunk};
 use wasm_bindgen::JsValue;
 
-use crate::{blob::BlobSource, helper::HelperTask, port::Port};
+use crate::{helper::HelperTask, port::Port};
+
+/// A file that a helper can read for itself.
+pub trait Shareable: ByteSource {
+    fn part(&self, range: Range<u64>) -> JsValue;
+    fn joined(files: &[&Self]) -> JsValue;
+}
 
 /// The chunk, and what travels beside it.
 type Reply = (Option<Chunk>, JsValue);
@@ -45,10 +51,10 @@ impl HelperLink {
     }
 }
 
-impl Helper<BlobSource> for HelperLink {
-    fn read_range(&self, file: &BlobSource, range: Range<u64>) -> Pending<Chunk> {
+impl<S: Shareable> Helper<S> for HelperLink {
+    fn read_range(&self, file: &S, range: Range<u64>) -> Pending<Chunk> {
         let task = HelperTask::Chunk { offset: range.start, len: (range.end - range.start) as u32 };
-        self.port.post(&task, &file.slice(range));
+        self.port.post(&task, &file.part(range));
         self.next_chunk()
     }
 
@@ -69,10 +75,9 @@ impl Helper<BlobSource> for HelperLink {
         self.next_reply().map_ok(with_text).boxed_local()
     }
 
-    fn read_files(&self, files: &[&BlobSource]) -> Vec<Pending<Chunk>> {
-        let (sizes, BlobSource(whole)) =
-            (files.iter().map(|file| file.size() as u32).collect(), BlobSource::concat(files));
-        self.port.post(&HelperTask::Files { sizes }, &whole);
+    fn read_files(&self, files: &[&S]) -> Vec<Pending<Chunk>> {
+        let sizes = files.iter().map(|file| file.size() as u32).collect();
+        self.port.post(&HelperTask::Files { sizes }, &S::joined(files));
         files.iter().map(|_| self.next_chunk()).collect()
     }
 }

@@ -16,6 +16,13 @@ use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};
 const PROGRESS_INTERVAL: f64 = 200.0;
 const MAX_RESERVED_BYTES: u64 = 1_800_000_000;
 
+/// Growing wasm memory is slow, and the allocator grows it in small steps. Pages cost nothing until they are used.
+pub fn reserve_memory(bytes: u64) {
+    let mut room = Vec::<u8>::new();
+    _ = room.try_reserve_exact(bytes.min(MAX_RESERVED_BYTES) as usize);
+    std::hint::black_box(room);
+}
+
 pub struct BrowserHost {
     server: Rc<Server>,
     helpers: Vec<Box<dyn Helper<BlobSource>>>,
@@ -69,11 +76,8 @@ impl Host for BrowserHost {
         self.server.yield_now().await
     }
 
-    /// Growing wasm memory is slow, and the allocator grows it in small steps. Pages cost nothing until they are used.
     fn reserve_memory(&self, bytes: u64) {
-        let mut room = Vec::<u8>::new();
-        _ = room.try_reserve_exact(bytes.min(MAX_RESERVED_BYTES) as usize);
-        std::hint::black_box(room);
+        reserve_memory(bytes);
     }
 
     fn report_progress(&self, progress: LoadProgress, is_last: bool) {

@@ -53,6 +53,9 @@ impl Inbox {
             ToWorker::Repack { request_id, what } => spawn_local(async move {
                 server.respond(request_id, export::repack_archive(BlobSource::from_js(beside), what).await)
             }),
+            ToWorker::Export { request_id, request } => {
+                server.service.start(request_id, |context| export::export_files(context, request))
+            }
             ToWorker::Cancel => self.is_cancelled.set(true),
             ToWorker::CancelRequest { request_id } => server.service.cancel(request_id),
         }

@@ -1,4 +1,4 @@
-//! The worker: the engine's host in a browser. One worker loads the files, has the trace and answers the page. For a
+//! The worker: the engine's host in a browser, or under Node. One worker loads the files, has the trace and answers the page. For a
 //! large file, others help it to read.
 
 mod blob;
@@ -8,6 +8,7 @@ mod helper_link;
 mod host;
 mod inbox;
 mod modules;
+mod node;
 mod port;
 mod server;
 mod warm_up;

@@ -11,19 +11,28 @@
 //! | `graph` | The call graph and its layout |
 //! | `source` | Source listings, the disassembler, and exports of files |
 //! | `sql` | SQLite, the tables that it reads, and the importer of Nsight Systems' databases |
-//! | `command` | What the command alone calls. It needs the importers, which `source` should not fetch. |
+//! | `parquet` | The writer of Parquet files |
+//! | `command` | The subcommands and the host for Node. No browser gets it. |
 
 use std::rc::Rc;
 
-use analysis::context::{Context, DEMANGLE, Demangle};
+use analysis::{
+    chrome_json::to_chrome_json,
+    context::{Context, DEMANGLE, Demangle},
+};
 use api::{
+    export::{ChromeJsonRequest, ExportError, ExportRequest, StackFormat},
     protocol::ModuleLoadError,
+    query::AggregateQuery,
     request::{AnyRequest, request_types},
 };
+use convert::{Output, write_parquet, write_stacks};
 use findings::{LazyRules, lazy_rules};
+use futures_util::future::LocalBoxFuture;
 use import::{ImportError, Readers, Registry};
+use model::Trace;
 use spanloom::{SymbolCode, handlers::Task, with_handlers};
-use sql::{MAKE_QUERY_TRACKS, MakeQueryTracks};
+use sql::{DUMP_TABLES, DumpTables, MAKE_QUERY_TRACKS, MakeQueryTracks};
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.
@@ -58,7 +67,34 @@ pub async fn query_track_maker() -> Result<MakeQueryTracks, ModuleLoadError> {
     in_module!(sql, make_query_tracks: MakeQueryTracks = MAKE_QUERY_TRACKS)
 }
 
-pub async fn demangler() -> Result<Demangle, ModuleLoadError> {
+pub fn context(trace: Trace) -> Context {
+    Context::with_demangler(trace, || Box::pin(demangler()))
+}
+
+pub async fn export(context: &Context, request: &ExportRequest, output: &mut dyn Output) -> Result<(), ExportError> {
+    type Work<'a> = LocalBoxFuture<'a, Result<(), ExportError>>;
+    type Events = for<'a> fn(&'a Context, &'a ChromeJsonRequest, &'a mut dyn Output) -> Work<'a>;
+    type Stacks = for<'a> fn(&'a Context, StackFormat, &'a AggregateQuery, &'a mut dyn Output) -> Work<'a>;
+    type Tables = for<'a> fn(&'a Context, Option<&'a str>, DumpTables, &'a mut dyn Output) -> Work<'a>;
+    let missing = |error: ModuleLoadError| ExportError::Failed(error.to_string());
+    match request {
+        ExportRequest::TraceEvents(request) => {
+            let write = in_module!(source, events_writer: Events = |context, request, output| Box::pin(to_chrome_json(context, request, output)));
+            write.map_err(missing)?(context, request, output).await
+        }
+        ExportRequest::Stacks(format, query) => {
+            let write = in_module!(source, stacks_writer: Stacks = |context, format, query, output| Box::pin(write_stacks(context, format, query, output)));
+            write.map_err(missing)?(context, *format, query, output).await
+        }
+        ExportRequest::Parquet(name) => {
+            let dump = in_module!(sql, table_reader: DumpTables = DUMP_TABLES).map_err(missing)?;
+            let write = in_module!(parquet, tables_writer: Tables = |context, name, dump, output| Box::pin(write_parquet(context, name, dump, output)));
+            write.map_err(missing)?(context, name.as_deref(), dump, output).await
+        }
+    }
+}
+
+async fn demangler() -> Result<Demangle, ModuleLoadError> {
     in_module!(symbols, demangle_symbol: Demangle = DEMANGLE)
 }
 

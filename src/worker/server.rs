@@ -5,7 +5,7 @@ use std::{
     rc::Rc,
 };
 
-use analysis::{context::Context, trace_info::trace_info};
+use analysis::trace_info::trace_info;
 use api::{
     protocol::{ModuleLoadError, ToPage},
     request::AnyRequest,
@@ -20,10 +20,7 @@ use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageChannel;
 
-use crate::{
-    modules::{self, demangler},
-    port::Port,
-};
+use crate::{modules, port::Port};
 
 /// How long, in milliseconds, work goes on before newer messages are looked at.
 const TIME_SLICE: f64 = 6.0;
@@ -46,7 +43,7 @@ impl Server {
     pub fn start() -> Rc<Self> {
         let channel = MessageChannel::new().unwrap_throw();
         let server = Rc::new(Self {
-            service: Service::new(|trace| Context::with_demangler(trace, || Box::pin(demangler()))),
+            service: Service::new(modules::context),
             page: Port::to_page(),
             last_scene: 0.0.into(),
             to_self: Port::new(channel.port1().into()),

@@ -15,6 +15,8 @@ const WORK: &str = "target/loader";
 /// Vite would make a smaller file a `data:` address, which a strict policy refuses.
 const VITE_INLINE_LIMIT: u64 = 4096;
 
+const COMMAND_MODULE: &str = "worker_command.wasm";
+
 fn esbuild(entry: &Path, flags: &[&str]) -> Result<Vec<u8>> {
     run(Command::new("esbuild").arg(entry).args(["--bundle", "--minify", "--log-level=error"]).args(flags))
 }
@@ -31,6 +33,11 @@ pub fn assemble(site: &Path, outputs: &[Output]) -> Result<()> {
     for Output { name, scripts, wasm } in outputs {
         copy_folder(scripts, &work.join(name))?;
         copy_folder(wasm, &build)?;
+    }
+    // No browser needs this module, so it is in no list of the site's files. A development build has none.
+    let (built_module, module) = (build.join(COMMAND_MODULE), work.join(COMMAND_MODULE));
+    if built_module.exists() {
+        fs::rename(built_module, &module)?;
     }
     finish_page(&site.join("index.html"))?;
 
@@ -51,7 +58,14 @@ pub fn assemble(site: &Path, outputs: &[Output]) -> Result<()> {
     copy_folder(&build, &site.join(&build_name))?;
 
     fs::write(work.join("service-worker/site.js"), offline_files(site, &build_name)?)?;
-    Ok(fs::write(site.join("service-worker.js"), bundle("service-worker/main.js", "iife")?)?)
+    fs::write(site.join("service-worker.js"), bundle("service-worker/main.js", "iife")?)?;
+
+    let command = site.join("command");
+    empty_folder(&command)?;
+    if module.exists() {
+        fs::copy(module, command.join(COMMAND_MODULE))?;
+    }
+    Ok(fs::write(command.join("headless.js"), bundle("headless.js", "esm")?)?)
 }
 
 /// Takes out the lines that are only for Trunk.

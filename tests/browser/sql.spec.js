@@ -34,7 +34,7 @@ test('SQLite is fetched on first use, and query() gives exact values or a locate
 
 test('a query is completed, run, sorted and saved, and a row leads to its slice', async ({page, viewer}) => {
   await openPanel(viewer);
-  await expect(viewer.panel('SQL').getByRole('group', {name: 'Tables and columns'})).toContainText('No rows in this trace: sample');
+  await expect(viewer.panel('SQL').getByRole('group', {name: 'Tables and columns'})).toContainText(/No rows in this trace: .*sample/);
   await editor(viewer).fill('');
   await editor(viewer).pressSequentially('SELECT name, dur, id FROM thread_sl');
   await expect(viewer.element.getByRole('option', {name: /^thread_slice/})).toBeVisible();

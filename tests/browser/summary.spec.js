@@ -75,7 +75,7 @@ test('a profile without times has its flame graph beside the summary, and no pan
   await viewer.open('main;parse 700\nmain;draw 300\n', 'a.folded');
   await expect(finding(viewer, 'parse accounts for 70%')).toBeVisible();
   await expect(viewer.panel('Flame graph').locator('canvas')).toBeVisible();
-  expect(await viewer.panels()).toEqual(['Findings', 'Details', 'Table', 'Flame graph', 'Call tree', 'Callers', 'Call graph']);
+  expect(await viewer.panels()).toEqual(['Findings', 'Details', 'Table', 'SQL', 'Flame graph', 'Call tree', 'Callers', 'Call graph']);
 });
 
 test('every value of the attribute shows its panel, under at most seven tabs', async ({viewer}) => {

@@ -19,17 +19,19 @@ fn all_tracks(trace: &Trace) -> Vec<TrackId> {
     trace.tracks().map(|(id, _)| id).collect()
 }
 
+fn text_of(context: &Context, request: &ChromeJsonRequest) -> Result<String, ExportError> {
+    let mut bytes = Vec::new();
+    block_on(to_chrome_json(context, request, &mut bytes)).map(|()| String::from_utf8(bytes).unwrap())
+}
+
 fn written(context: &Context, range: Interval, tracks: Vec<TrackId>) -> Result<String, ExportError> {
-    block_on(to_chrome_json(context, &ChromeJsonRequest { range, tracks, scope: Scope::default() }))
+    text_of(context, &ChromeJsonRequest { range, tracks, scope: Scope::default() })
 }
 
 /// All the time and all the listed tracks.
 fn whole(context: &Context, scope: Scope) -> Result<String, ExportError> {
     let tracks = trace_info(&context.trace).tracks().map(|track| track.id).collect();
-    block_on(to_chrome_json(
-        context,
-        &ChromeJsonRequest { range: Interval { start: 0, end: context.trace.duration() }, tracks, scope },
-    ))
+    text_of(context, &ChromeJsonRequest { range: Interval { start: 0, end: context.trace.duration() }, tracks, scope })
 }
 
 /// The self and total of each name that has any, without async and unfinished time.

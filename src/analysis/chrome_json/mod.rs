@@ -8,7 +8,7 @@ mod kept_events;
 use std::{fmt, io::Write};
 
 use api::{
-    export::{ChromeJsonRequest, ExportError, MAX_SIZE},
+    export::{ChromeJsonRequest, ExportError},
     trace::{EventId, Interval, TrackId, TrackRole, group_label},
 };
 use foldhash::{HashMap, HashSet};
@@ -66,9 +66,13 @@ impl Numbers {
     }
 }
 
-#[derive(Default)]
-struct Out {
+const BUFFER_BYTES: usize = 1 << 20;
+
+struct Out<'a> {
+    file: &'a mut dyn Write,
+    /// What is not in the file yet.
     bytes: Vec<u8>,
+    has_begun: bool,
     /// Those with a time.
     events: usize,
     /// What turns a time on the present file's clock into one on the file's.
@@ -78,7 +82,7 @@ struct Out {
     budget: YieldBudget,
 }
 
-impl Out {
+impl Out<'_> {
     fn raw(&mut self, text: fmt::Arguments) {
         _ = self.bytes.write_fmt(text);
     }
@@ -89,7 +93,8 @@ impl Out {
 
     /// The caller adds the other members and the closing brace.
     fn begin(&mut self, phase: char, name: &str, (pid, tid): Thread, time: Option<i64>) {
-        let before = if self.bytes.is_empty() { "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" } else { "," };
+        let before = if self.has_begun { "," } else { "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" };
+        self.has_begun = true;
         self.raw(format_args!("{before}\n{{\"ph\":\"{phase}\",\"pid\":{pid},\"tid\":{tid},\"name\":"));
         self.string(name);
         if let Some(time) = time {
@@ -165,7 +170,11 @@ impl Out {
     async fn end(&mut self) -> Result<(), ExportError> {
         self.bytes.push(b'}');
         self.budget.after(32).await;
-        if self.bytes.len() > MAX_SIZE { Err(ExportError::TooLarge) } else { Ok(()) }
+        if self.bytes.len() >= BUFFER_BYTES {
+            self.file.write_all(&self.bytes)?;
+            self.bytes.clear();
+        }
+        Ok(())
     }
 
     /// `parts` are those of the row's slices that are written, each after its index.
@@ -315,7 +324,11 @@ fn counted_kind(trace: &Trace, request: &ChromeJsonRequest, survivors: Option<&K
 }
 
 /// Times are on the clock of the first file that is no baseline, and the other files keep their places beside it.
-pub async fn to_chrome_json(context: &Context, request: &ChromeJsonRequest) -> Result<String, ExportError> {
+pub async fn to_chrome_json(
+    context: &Context,
+    request: &ChromeJsonRequest,
+    file: &mut dyn Write,
+) -> Result<(), ExportError> {
     let (trace, chosen) = (&context.trace, HashSet::from_iter(request.tracks.iter().copied()));
     let survivors = match request.filter() {
         Some(scope) => Some(KeptEvents::of(context, &scope).await?),
@@ -323,7 +336,8 @@ pub async fn to_chrome_json(context: &Context, request: &ChromeJsonRequest) -> R
     };
     let clock_start = trace.own_files().next().map_or(0, |(id, _)| trace.origin(id));
     let counted_kind = counted_kind(trace, request, survivors.as_ref());
-    let mut out = Out::default();
+    let (bytes, has_begun, events, shift, stated, budget) = Default::default();
+    let mut out = Out { file, bytes, has_begun, events, shift, stated, budget };
     let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
     for (file_id, file) in trace.files() {
         let (origin, mut threads) = (trace.origin(file_id), HashMap::default());
@@ -395,5 +409,5 @@ pub async fn to_chrome_json(context: &Context, request: &ChromeJsonRequest) -> R
         out.flows((file_id, file), &threads, selection).await?;
     }
     out.raw(format_args!("\n]}}\n"));
-    String::from_utf8(out.bytes).ok().filter(|_| out.events > 0).ok_or(ExportError::Empty)
+    if out.events == 0 { Err(ExportError::Empty) } else { Ok(out.file.write_all(&out.bytes)?) }
 }

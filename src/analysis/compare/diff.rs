@@ -7,13 +7,15 @@ use api::{
     query::{AggregateQuery, DiffStatus, Normalization, QueryError, RowKey},
     trace::Unit,
 };
-use store::{for_each, rank_of, sorted_by_rank};
+use store::{rank_of, sorted_by_rank};
 
-use super::statistics::{RunStatistics, TTest, holm_threshold};
+use super::{
+    runs::Run,
+    statistics::{RunStatistics, TTest, holm_threshold},
+};
 use crate::{
     aggregate::{
-        metric_set::COUNT,
-        pass::{aggregate_without, check_comparable, excluded_from_sides},
+        pass::{check_comparable, excluded_from_sides},
         sides::{Side, sides_of_query},
     },
     batches::Boxed,
@@ -24,16 +26,6 @@ use crate::{
 /// Below this, minified functions cannot hide a change that matters.
 const MIN_UNMATCHED_SHARE: f64 = 0.03;
 const MAX_LISTED: usize = 200;
-/// A file with fewer records may hold sums, not single samples, so its resolution is taken to be finer.
-const MIN_SAMPLES: f64 = 100.0;
-
-/// One function in one run.
-#[derive(Clone, Copy, Default)]
-struct RunSums {
-    self_weight: f64,
-    count: f64,
-    is_there: bool,
-}
 
 /// One function over the runs of a side.
 #[derive(Clone, Copy, Default)]
@@ -63,20 +55,9 @@ async fn tally_side(
     let (mut tallies, runs) = (None, side.runs as f64);
     let wants_per_call =
         query.comparison.as_ref().is_some_and(|comparison| comparison.normalization == Normalization::PerCall);
-    for files in side.files.chunks(side.files.len() / side.runs) {
-        let alone = [Side { files: files.into(), ..side.clone() }];
-        let call_tree = Box::pin(aggregate_without(context, query, query.excluded, &alone, None)).await?;
-        let (metric_set, mut run) = (&call_tree.metric_set, vec![RunSums::default(); call_tree.keys.ids().len()]);
-        for_each(call_tree.tree.steps_from(0), |(stack, _, key)| {
-            let (self_weight, count) = (metric_set.main(call_tree.own(stack)), call_tree.own(stack)[COUNT]);
-            for index in [key, KeyId::ALL].map(KeyId::index) {
-                run[index].self_weight += self_weight;
-                run[index].count += count;
-                run[index].is_there |= call_tree.total(stack).iter().any(|&sum| sum != 0.0);
-            }
-        });
-        metric_set.list.first().filter(|metric| metric.is_sum()).ok_or(QueryError::NoSum)?;
-        let whole = run[KeyId::ALL.index()];
+    for files in side.each_run() {
+        let Run { call_tree, sums: run, resolution } = Run::of(context, query, side, files).await?;
+        let (metric_set, whole) = (&call_tree.metric_set, run[KeyId::ALL.index()]);
         let factor = total.filter(|_| whole.self_weight != 0.0).map_or(1.0, |total| total / whole.self_weight);
         let tallies = tallies.get_or_insert_with(|| Tallies {
             keys: call_tree.keys.clone(),
@@ -85,10 +66,7 @@ async fn tally_side(
             is_per_call: wants_per_call && call_tree.has_slices,
             resolution: 0.0,
         });
-        let is_exact = files.iter().all(|&id| context.trace.file_at(id).metadata.call_graph.is_some());
-        if !call_tree.has_slices && !is_exact {
-            tallies.resolution += (whole.self_weight * factor).abs() / whole.count.max(MIN_SAMPLES) / runs;
-        }
+        tallies.resolution += resolution * factor.abs() / runs;
         for (tally, sums) in tallies.list.iter_mut().zip(run) {
             if !tallies.is_per_call {
                 tally.own.add(sums.self_weight * factor);

@@ -3,4 +3,5 @@
 pub mod diff;
 pub(crate) mod names;
 pub(crate) mod reading;
-mod statistics;
+pub mod runs;
+pub mod statistics;

@@ -15,6 +15,12 @@ pub struct RunStatistics {
 }
 
 impl RunStatistics {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut statistics = Self::default();
+        values.into_iter().for_each(|value| statistics.add(value));
+        statistics
+    }
+
     pub fn add(&mut self, value: f64) {
         let step = value - self.mean;
         self.count += 1.0;
@@ -32,6 +38,9 @@ pub struct TTest {
     /// Two-sided, and not corrected for the number of rows.
     pub p_value: f64,
     is_small: bool,
+    /// Of the difference of the means.
+    standard_error: f64,
+    freedom: f64,
 }
 
 impl TTest {
@@ -62,7 +71,13 @@ impl TTest {
             _ => 1.0,
         };
         let is_small = difference <= variance.sqrt().min(MAX_NOISE_SHARE * before.mean.abs().max(after.mean.abs()));
-        Some(Self { p_value, is_small })
+        Some(Self { p_value, is_small, standard_error: squared_error.sqrt(), freedom })
+    }
+
+    /// With this confidence, the true difference is no further above the measured one.
+    pub fn margin(self, confidence: f64) -> f64 {
+        let distribution = StudentsT::new(0.0, 1.0, self.freedom);
+        distribution.map_or(0.0, |distribution| distribution.inverse_cdf(confidence) * self.standard_error)
     }
 
     /// `threshold` is the largest p-value that is significant.
@@ -91,11 +106,7 @@ mod tests {
     use super::*;
 
     fn p_value(before: &[f64], after: &[f64]) -> f64 {
-        let [before, after] = [before, after].map(|values| {
-            let mut sample = RunStatistics::default();
-            values.iter().for_each(|&value| sample.add(value));
-            sample
-        });
+        let [before, after] = [before, after].map(|values| RunStatistics::of(values.iter().copied()));
         TTest::new(before, after, 0.0).unwrap().p_value
     }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use api::{
-    export::Repack,
+    export::{ExportRequest, Repack},
     protocol::{InputMeta, LoadProgress, ToPage, ToWorker, TraceUpdate, decode, encode},
     request::AnyRequest,
     trace::TraceInfo,
@@ -82,6 +82,8 @@ struct Inbox {
     listener: RefCell<Option<Rc<Listener>>>,
     has_failed: Cell<bool>,
     helpers: RefCell<Vec<Running>>,
+    /// The files of the export whose response comes next.
+    exported: Cell<JsValue>,
 }
 
 impl Inbox {
@@ -113,6 +115,7 @@ impl Inbox {
                     _ = asker.send(bytes(1));
                 }
             }
+            Some(ToPage::Exported) => self.exported.set(parts.get(1)),
             Some(ToPage::NoResponse { request_id }) => {
                 if self.take_asker(request_id).is_some() {
                     self.report(EngineEvent::MissingPart);
@@ -253,6 +256,13 @@ impl Engine {
     /// Likewise.
     pub fn repack(&self, archive: &Blob, what: Repack) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         self.send(Box::new(move |request_id| ToWorker::Repack { request_id, what }), archive, &Array::new())
+    }
+
+    /// Likewise, with the files.
+    pub fn export(&self, request: ExportRequest) -> impl Future<Output = Option<(Vec<u8>, JsValue)>> + use<> {
+        let message = Box::new(move |request_id| ToWorker::Export { request_id, request: Box::new(request) });
+        let (response, inbox) = (self.send(message, &JsValue::UNDEFINED, &Array::new()), self.inbox.clone());
+        async move { Some((response.await?, inbox.exported.take())) }
     }
 
     fn send(

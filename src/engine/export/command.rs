@@ -1,14 +1,12 @@
 //! The same choice for `spanloom --html`, which has no open trace and so reads its files first.
 
-use std::rc::Rc;
-
 use analysis::trace_info::trace_info;
 use api::{
     export::{HtmlContents, Include, ListedFile, NamedBytes},
     protocol::InputMeta,
     trace::FileSettings,
 };
-use import::{Decompressor, ImportError, repack};
+use import::{ImportError, repack};
 use serde::{Deserialize, Serialize};
 use view::{
     html_export::{ExportedView, exported_view, view_warnings},
@@ -19,12 +17,7 @@ use view::{
 use super::html::{listing, plan};
 use crate::{
     host::Host,
-    load::{
-        Opened, open,
-        options::{LoadOptions, ReadSizes},
-        read_ahead::ReadAhead,
-        several::Input,
-    },
+    load::{Opened, open, options::LoadOptions, several::Input},
     source::ByteSource,
 };
 
@@ -63,34 +56,15 @@ pub struct Selection {
     pub program: Vec<NamedBytes>,
 }
 
-/// Whether it is a single trace that goes in whole, or a file that the page can say is none.
-async fn is_plain_file(host: &impl Host, source: &dyn ByteSource) -> bool {
-    let (mut input, mut decompressor) = (ReadAhead::new(source, ReadSizes::default(), None), Decompressor::default());
-    while input.feed(&mut decompressor).await.is_ok() {
-        match decompressor.format(async |readers| host.registry(readers).await).await {
-            Ok(None) => {}
-            Ok(Some(format)) => return !format.is_archive() && !format.may_have_private_text(),
-            Err(error) => return matches!(error, ImportError::Empty | ImportError::Unrecognized(_)),
-        }
-    }
-    false
-}
-
 /// There is a source for each of the request's inputs.
-pub async fn select(
-    host: &impl Host<Source = Rc<dyn ByteSource>>,
+pub async fn select<H: Host<Source: Clone>>(
+    host: &H,
     SelectRequest { inputs, state, include }: SelectRequest,
-    sources: &[Rc<dyn ByteSource>],
+    sources: &[H::Source],
 ) -> Result<Selection, String> {
     let listed: Vec<_> = inputs.iter().map(|input| ListedFile { name: input.name.clone(), size: input.size }).collect();
     // Only the settings `file` and `program_files` can switch a file off.
     let (places_files, mut repacked) = (state.contains("~file"), vec![None; inputs.len()]);
-    // There is nothing to leave out, so a large trace need not be parsed.
-    if listed.len() == 1 && !places_files && is_plain_file(host, &*sources[0]).await {
-        let (title, listing) = (listed[0].name.clone(), HtmlContents { traces: listed, ..HtmlContents::default() });
-        return Ok(Selection { own: vec![0], title, state, listing, repacked, ..Selection::default() });
-    }
-
     let input = |(index, input): (usize, &CommandInput)| {
         let side = if input.is_baseline { FileSettings::BASELINE } else { FileSettings::CURRENT };
         let meta = InputMeta { name: input.name.clone(), input: index as u32, side, ..InputMeta::default() };

@@ -3,7 +3,7 @@
 use api::{
     query::{Comparison, DiffMode, MAX_CSV, QueryError},
     sql::{SqlResult, Value},
-    table::{Cell, ColumnInfo, TableKind, TablePage, TableRequest, TableRow},
+    table::{Cell, TableKind, TablePage, TableRequest, TableRow},
     trace::Unit,
 };
 use store::YieldBudget;
@@ -61,7 +61,7 @@ pub async fn csv(
     }
 }
 
-/// The result of an SQL query. NULL is an empty field.
+/// The result of an SQL query, or any other list of values. NULL is an empty field.
 pub fn result_csv(result: &SqlResult) -> String {
     let field = |value: &Value| match value {
         Value::Null => String::new(),
@@ -98,8 +98,8 @@ fn inert(text: &str) -> String {
 }
 
 /// Times are written in nanoseconds and sizes in bytes, whatever the file has them in.
-fn scale(info: &ColumnInfo) -> (f64, &'static str) {
-    match info.unit {
+pub fn scale(unit: Option<Unit>) -> (f64, &'static str) {
+    match unit {
         Some(Unit::Time(scale)) => (scale, " (ns)"),
         Some(Unit::Size(scale)) => (scale, " (bytes)"),
         _ => (1.0, ""),
@@ -126,7 +126,7 @@ impl<'a> Csv<'a> {
     fn add(&mut self, part: &TablePage) -> Result<(), QueryError> {
         let table_kind = self.table_kind;
         if part.first_row == 0 {
-            let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info).1);
+            let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info.unit).1);
             let titles = ["Name".into(), "Detail".into()].into_iter().chain(titles);
             self.record("Depth".into(), titles, |annotation| annotation.title.into());
         }
@@ -136,7 +136,7 @@ impl<'a> Csv<'a> {
                 Cell::Number(ratio) if info.form == DiffMode::Ratio && *ratio > Comparison::MAX_RATIO => {
                     format!(">{}", Comparison::MAX_RATIO)
                 }
-                Cell::Number(number) => (number * scale(info).0).to_string(),
+                Cell::Number(number) => (number * scale(info.unit).0).to_string(),
                 Cell::Text(text) => inert(text),
             });
             let name =

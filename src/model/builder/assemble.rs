@@ -90,8 +90,7 @@ impl Builder {
         for ((process, name, readings), look) in
             self.counters.into_iter().zip(looks).filter(|((_, _, readings), _)| !readings.is_empty())
         {
-            let mut counter = assembly.counter(readings, look);
-            counter.source = self.counter_sources.get(&name).cloned();
+            let counter = assembly.counter(readings, look, self.counter_sources.get(&name).cloned());
             let track = named_track(assembly.frame_table.text(name), Content::Counter(counter));
             processes[process.index()].counters.push(track);
         }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     chart::FlameChartBuilder,
-    counter::{Counter, CounterAppearance, Point},
+    counter::{Counter, CounterAppearance, CounterSource, Point},
     diagnostics::{DiagnosticKind, Diagnostics},
     frames::FrameTable,
     row::{Row, RowKind, Slice},
@@ -81,14 +81,21 @@ impl Assembly {
         (!row.is_empty()).then(|| Row::new(RowKind::Instants, row))
     }
 
-    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: CounterAppearance) -> Counter {
+    pub fn counter(
+        &mut self,
+        readings: Sorter<CounterSample>,
+        look: CounterAppearance,
+        source: Option<CounterSource>,
+    ) -> Counter {
         let points: Packed<_> = readings
             .into_sorted()
             .inspect(|reading| self.note_time(reading.time, reading.offset))
             .map(|reading| Point { time: reading.time, value: reading.value })
             .collect();
         self.totals.counter_points += points.len() as u64;
-        Counter::new(points, look)
+        let mut counter = Counter::new(points, look);
+        counter.source = source;
+        counter
     }
 
     pub fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {

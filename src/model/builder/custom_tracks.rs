@@ -15,7 +15,7 @@ use super::{
     staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
-    counter::CounterAppearance,
+    counter::{CounterAppearance, CounterSource},
     ids::{CustomTrackId, ProcessId, ThreadId},
     row::Row,
     trace_file::{Content, Track},
@@ -33,6 +33,7 @@ pub struct TrackDescriptor {
     pub is_async: bool,
     /// If it is a counter.
     pub look: CounterAppearance,
+    pub source: Option<CounterSource>,
 }
 
 impl TrackDescriptor {
@@ -44,6 +45,7 @@ impl TrackDescriptor {
             is_the_thread: false,
             is_async: true,
             look: CounterAppearance::default(),
+            source: None,
         }
     }
 }
@@ -85,11 +87,11 @@ pub fn lay_out(
     assembly: &mut Assembly,
 ) {
     let CustomTracks { mut tracks, berths, .. } = declared;
-    for (track, TrackDescriptor { home, name, detail, is_the_thread, is_async, look }) in berths {
+    for (track, TrackDescriptor { home, name, detail, is_the_thread, is_async, look, source }) in berths {
         let (staged, id) = (std::mem::take(&mut tracks[track.index()]), ThreadId::new(threads.len() + track.index()));
         let content = match staged.readings.is_empty() {
             true => Some(rows(id, staged, assembly)).filter(|rows| !rows.is_empty()).map(Content::Async),
-            false => Some(Content::Counter(assembly.counter(staged.readings, look))),
+            false => Some(Content::Counter(assembly.counter(staged.readings, look, source))),
         };
         let Some(content) = content else { continue };
         let mut track = Track { detail, is_async: is_async && !is_the_thread, ..named_track(&name, content) };

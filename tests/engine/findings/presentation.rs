@@ -53,7 +53,7 @@ fn the_evidence_zooms_and_scrolls_to_a_track_that_was_hidden() {
 #[expect(clippy::invisible_characters, reason = "word joiners keep an address or a mention from becoming a link")]
 fn the_markdown_has_findings_functions_and_warnings_and_names_stay_text() {
     let events = ["X ![a](https://x.example)<b>@team|`c` 0+90000", "X other 90000+10000", "E unopened 5 \"tid\":2"];
-    let text = markdown("a`b.json", &trace_info(&trace(&events)), None, &diagnose_in(trace(&events), None));
+    let text = markdown("a`b.json", &trace_info(&trace(&events)), None, &diagnose_in(trace(&events), None), None);
     expect_test::expect![[r#"
         ## `` a`b.json ``
 

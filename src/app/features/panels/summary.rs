@@ -125,7 +125,7 @@ pub fn summary_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let copy = move || {
         let (findings, range) = (answer.latest()?, answer.answered()?.range);
         let text = session.trace_info(|trace_info| {
-            markdown(&session.export_title().unwrap_or_default(), trace_info, range, &findings)
+            markdown(&session.export_title().unwrap_or_default(), trace_info, range, &findings, None)
         });
         copy_or_save(stores.notices, text, session.file_name("-summary.md"));
         Some(())

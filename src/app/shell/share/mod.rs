@@ -1,5 +1,6 @@
 //! The menu of ways to pass a view on. None of them uploads anything.
 
+mod formats;
 mod html;
 mod pictures;
 mod report;
@@ -8,11 +9,9 @@ mod tracks;
 
 use std::sync::Arc;
 
-use api::{export::ChromeJsonRequest, units::counted};
-use js_sys::Array;
+use api::units::counted;
 use leptos::{prelude::*, task::spawn_local};
-use view::{layout::Layout, open_trace::OpenedBy};
-use web_sys::Blob;
+use view::open_trace::OpenedBy;
 
 use self::{
     pictures::PictureKind,
@@ -22,18 +21,10 @@ use super::standalone::address::link_to_view;
 use crate::{
     actions::requested_view::current_state,
     platform::dom,
-    state::{
-        derived::time_in_view,
-        notices::Notices,
-        popups::Popups,
-        session::{NO_TRACE, Session},
-        stores::Stores,
-        view::ViewSignals,
-    },
+    state::{notices::Notices, popups::Popups, session::Session, stores::Stores},
     ui::{
         commands::{command, command_group},
-        popup::menu_item,
-        widgets::{group, heading, live, muted, remark, select, text_button, text_field},
+        widgets::{group, heading, muted, remark, select, text_button, text_field},
     },
 };
 
@@ -122,24 +113,7 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
     let mut items = copy_item(stores);
     items.push(heading("Save"));
     items.extend(html::menu_items(stores));
-    if range_export(stores.session, stores.view).is_some() {
-        // The view can change under the open menu: a filter that was just typed applies once it has been checked.
-        let make = move || {
-            Box::pin(trace_event_file(stores.session, untrack(|| range_export(stores.session, stores.view)))) as Saving
-        };
-        items.extend([
-            menu_item(
-                stores.popups,
-                "Export range".into(),
-                save(stores.session, stores.notices, stores.popups, "-part.json".into(), Arc::new(make)),
-            ),
-            live(move || {
-                Vec::from_iter(range_export(stores.session, stores.view).map(|(_, description)| remark(&description)))
-            }),
-        ]);
-        let has_calls = stores.session.trace_info(|trace_info| trace_info.summary.has_calls);
-        items.extend(has_calls.then(|| remark("Its format has no parents across tracks, so self times will differ.")));
-    }
+    items.extend(formats::menu_items(stores));
     items.push(heading("Save a picture"));
     let picture = |title, stem, subject| {
         picture_item(
@@ -183,34 +157,4 @@ fn copy_item(stores: Stores) -> Vec<AnyView> {
     };
     let item = view! { <button class="menu-item" node_ref=command(label, "") on:click=copy>{label}</button> };
     vec![heading("Copy"), item.into_any(), muted(outcome.into())]
-}
-
-/// What is selected, or else what is shown.
-fn range_export(session: Session, view: ViewSignals) -> Option<(ChromeJsonRequest, String)> {
-    let range = view.range.get().or(time_in_view(view))?;
-    let scope = view.scope.get();
-    let mut tracks = match scope.tracks.is_empty() {
-        true => session.trace_info(|trace_info| Layout::new(trace_info, &view.arrangement.read()).tracks()),
-        false => scope.tracks.clone(),
-    };
-    let switched_off: foldhash::HashSet<_> = session.trace_info(|trace_info| {
-        let groups = scope.groups_off.iter().filter_map(|&group| trace_info.groups.get(group));
-        groups.flat_map(|group| &group.tracks).map(|track| track.id).collect()
-    });
-    tracks.retain(|track| !switched_off.contains(track));
-    let [times, kind] = [
-        if view.range.read().is_some() { "selected range" } else { "visible range" },
-        if scope.tracks.is_empty() { "listed track" } else { "checked track" },
-    ];
-    let export = ChromeJsonRequest { range, tracks, scope };
-    let filtered =
-        if export.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
-    let tracks = counted(export.tracks.len() as u64, kind);
-    Some((export, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
-}
-
-async fn trace_event_file(session: Session, export: Option<(ChromeJsonRequest, String)>) -> Result<Blob, String> {
-    let (export, _) = export.ok_or(NO_TRACE)?;
-    let text = session.answer(export).await?.map_err(|error| error.to_string())?;
-    Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
 }

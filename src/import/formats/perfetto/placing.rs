@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use api::trace::Diagnostic;
 use foldhash::HashMap;
-use model::{Builder, Category, CounterAppearance, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
+use model::{
+    Builder, Category, CounterAppearance, CounterSource, RecordedId, Style, TrackDescriptor, TrackParent, compare_names,
+};
 use store::InOrder;
 
 use super::tracks::{Descriptor, MAX_DEPTH, Shown, TOO_DEEP, ancestry};
@@ -61,6 +63,10 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
         let unnamed = if track.scale.is_some() { "Counter" } else { "Track" };
         let name = [own, builder.frame_table.text(track.first_name), unnamed].into_iter().find(|name| !name.is_empty());
         let mut descriptor = TrackDescriptor::new(home, name.unwrap_or_default());
+        if let Some((_, Descriptor { unit, .. })) = line.first().filter(|(_, own)| !own.unit.is_empty()) {
+            descriptor.source = Some(CounterSource::Named(descriptor.name.clone()));
+            descriptor.name += &format!(" ({unit})");
+        }
         let between =
             below.iter().skip(1).rev().map(|&(_, descriptor)| &*descriptor.name).filter(|name| !name.is_empty());
         descriptor.detail = between.collect::<Vec<_>>().join(" › ");

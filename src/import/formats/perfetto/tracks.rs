@@ -17,6 +17,8 @@ const MERGED_BY_KEY: u64 = 3;
 #[derive(Default)]
 pub struct Descriptor {
     pub name: String,
+    /// Of a counter.
+    pub unit: String,
     pub parent: Option<u64>,
     pub thread: Option<Identified>,
     pub process: Option<ProcessId>,
@@ -96,8 +98,8 @@ impl Tracks {
                 .get(unit.uint() as usize)
                 .filter(|name| !name.is_empty())
                 .map_or(unit_name.text(), |&name| name.into());
-            let name = if unit.is_empty() { name.text() } else { format!("{} ({unit})", name.text()).into() };
-            known.name = builder.frame_table.bounded(&name).into();
+            known.name = builder.frame_table.bounded(&name.text()).into();
+            known.unit = builder.frame_table.bounded(&unit).into();
         }
         known.parent = parent.number.filter(|&uuid| uuid != 0).or(known.parent);
         known.child_ordering = child_ordering.number.unwrap_or(known.child_ordering);
@@ -175,7 +177,8 @@ impl Tracks {
         let key = descriptor.filter(|descriptor| descriptor.process.is_none() && descriptor.thread.is_none()).map(
             |descriptor| {
                 let name = if descriptor.name.is_empty() { builder.frame_table.text(name) } else { &descriptor.name };
-                (descriptor.parent, descriptor.merge_key.clone().unwrap_or_else(|| [&[2], name.as_bytes()].concat()))
+                let by_name = || [&[2], name.as_bytes(), &[0], descriptor.unit.as_bytes()].concat();
+                (descriptor.parent, descriptor.merge_key.clone().unwrap_or_else(by_name))
             },
         );
         let route = match (thread, key.as_ref().and_then(|key| self.merged.get(key))) {

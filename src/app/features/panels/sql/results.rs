@@ -41,8 +41,8 @@ fn class_of(column: &ResultColumn) -> &'static str {
     }
 }
 
-fn style_of(column: &ResultColumn) -> String {
-    format!("--width: {}ch", column.width)
+fn width_of(column: &ResultColumn) -> String {
+    format!("{}ch", column.width)
 }
 
 impl Results {
@@ -99,7 +99,7 @@ impl Results {
             own().map(|is_descending| view! { <Icon glyph=if is_descending { icons::DOWN } else { icons::UP } /> })
         };
         view! {
-            <div class=class_of(column) style=style_of(column) role="columnheader" aria-sort=move || own().map(|is_descending| if is_descending { "descending" } else { "ascending" })>
+            <div class=class_of(column) style=("--width", width_of(column)) role="columnheader" aria-sort=move || own().map(|is_descending| if is_descending { "descending" } else { "ascending" })>
                 <button title=column.name.clone() on:click=sort><span>{column.name.clone()}</span>{arrow}</button>
             </div>
         }
@@ -110,7 +110,7 @@ impl Results {
         let cell = |(column, value): (&ResultColumn, &Value)| {
             let (text, readable) = column.texts(value);
             view! {
-                <div class=class_of(column) style=style_of(column) role="gridcell">
+                <div class=class_of(column) style=("--width", width_of(column)) role="gridcell">
                     <span class:muted=*value == Value::Null title=value.as_text().map(|_| text.clone())>{text.clone()}</span>
                     {column.is_duration.then(|| view! { <span class="muted readable">{readable}</span> })}
                 </div>
