@@ -19,8 +19,9 @@ async function run(options) {
       return console.log(version());
     case 'subcommand': {
       const module = await compile('worker.wasm');
-      process.exitCode = await (await startEngine(module)).run(new System(module), options.args);
-      return;
+      // An idle Node waits for the optimising compiler before it goes on.
+      setInterval(() => {}, 1000);
+      return process.exit(await (await startEngine(module)).run(new System(module), options.args));
     }
     case 'copy':
       await copyViewer(options.folder);

@@ -103,6 +103,7 @@ impl Binary {
         wasm_opt.args(WASM_FEATURES).args(self.wasm_opt_flags);
         // Copies of a generic function then lie side by side, where gzip sees how alike they are.
         wasm_opt.args(["--quiet", "--reorder-functions-by-name", "--strip-debug", "--strip-producers"]);
+        wasm_opt.arg("--strip-target-features");
         // It warns of name sections that it does not know, so its words are shown only if it fails.
         let result = wasm_opt.arg(input).arg("-o").arg(output).output().context("could not start wasm-opt")?;
         ensure!(result.status.success(), "wasm-opt failed: {}", String::from_utf8_lossy(&result.stderr));

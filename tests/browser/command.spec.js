@@ -239,13 +239,15 @@ test('--copy writes the loader and its build, and removes only builds that it co
   }
 });
 
-test('a mistake gets one line and a failing status', async ({spanloom, serve}) => {
+test('a mistake gets one line and a failing status', async ({folder, spanloom, serve}) => {
+  write(folder, 'notes.txt', 'Dear diary');
   const busyPort = new URL((await serve([])).url).port;
   for (const [args, status, message] of [
     ['absent.json', 1, 'Cannot read absent.json: no such file'],
     ['absent.json --html out.html', 1, 'Cannot read absent.json'],
     ['/dev/null', 1, 'it is a pipe or a device'],
     [`trace.json --port ${busyPort}`, 1, `port ${busyPort}: address already in use`],
+    ['notes.txt --html out.html', 1, 'Cannot write out.html'],
     ['trace.json --html .', 1, 'Cannot write .'],
     ['--copy trace.json', 1, 'Cannot copy to trace.json'],
     ['--baseline trace.json', 2, 'needs a file to compare'],
@@ -263,7 +265,7 @@ test('a mistake gets one line and a failing status', async ({spanloom, serve}) =
 
 test('--help and the manual name the same flags, and --version is the package\'s', async ({spanloom}) => {
   const flagsIn = (text) => [...new Set(text.match(/--[a-z][a-z-]+/g))].sort();
-  const manual = read('docs/embedding.md').split('\n').filter((line) => line.startsWith('| `--')).join('\n');
+  const manual = read('docs/command.md').split('## Open the page')[1].split('\n').filter((line) => line.startsWith('| `--')).join('\n');
   expect(flagsIn(spanloom('--help').stdout)).toEqual(flagsIn(manual));
   expect(spanloom('--version')).toMatchObject({status: 0, stdout: `${JSON.parse(read('package.json')).version}\n`});
 });

@@ -8,6 +8,7 @@ mod chunks;
 mod code;
 mod comparing;
 mod conjunctions;
+mod conversions;
 mod csv_export;
 mod cuts;
 mod damage;

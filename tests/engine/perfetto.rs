@@ -156,6 +156,8 @@ fn counters_are_scaled_and_added_up_and_a_threads_time_becomes_its_share() {
     let points = points(&trace);
     assert_eq!((&points[0][..], &points[1][..]), (&[(1, 2048.0), (2, 1024.0)][..], &[(3, 0.5), (4_000_000, 1.5)][..]));
     assert_eq!(points[2][0], (0, 0.25));
+    let names = "SELECT name FROM counter_track ORDER BY id LIMIT 2";
+    assert_eq!(crate::sql::rows(&crate::sql::context(trace), names), ["a", "b"]);
 }
 
 #[test]

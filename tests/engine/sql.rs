@@ -162,6 +162,10 @@ fn a_switch_keeps_the_kernels_state_and_priority() {
         "S -1 NULL NULL NULL",
     ];
     assert_eq!(rows(&context, states), expected);
+
+    // Perfetto would count the time after this wakeup as sleep.
+    let older = self::context(open(text.concat().replace("sched_waking", "sched_wakeup")));
+    assert_eq!(rows(&older, states), expected);
 }
 
 #[test]
