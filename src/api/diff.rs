@@ -102,6 +102,8 @@ pub struct Runs {
     pub metric: String,
     pub unit: Unit,
     pub whole: RunValues,
+    /// How many files each side has. They are more than its runs if they are ranks, or a build's compilations.
+    pub files: [usize; 2],
     /// The self values of the functions that have any.
     pub functions: Vec<(RowKey, RunValues)>,
     /// For each pattern, the total of the stacks that have a match.

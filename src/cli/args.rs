@@ -1,7 +1,7 @@
 //! The command line. The comments on its fields are the text of `--help`.
 
 use api::{trace::Interval, units::typed::parse_range};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueEnum, error::ErrorKind};
 
 use crate::gate::{
     budget::Budget,
@@ -25,13 +25,29 @@ pub enum Command {
     Export(ExportArgs),
 }
 
+/// `--baseline` takes all the files after it, so that `--baseline old-*.json` works. If that leaves none to compare,
+/// it takes one, unless it is then unclear where a single list of them ends.
+pub fn parse(args: &[String]) -> Result<Command, clap::Error> {
+    let words = || ["spanloom"].into_iter().chain(args.iter().map(String::as_str));
+    Command::try_parse_from(words()).or_else(|error| {
+        let one_file = |arg: clap::Arg| if arg.get_id() == "baseline" { arg.num_args(1) } else { arg };
+        let parser = Command::command().mut_subcommands(|command| command.mut_args(one_file));
+        let matches = parser.try_get_matches_from(words()).ok().filter(|matches| {
+            let count =
+                |id| matches.subcommand().and_then(|(_, own)| own.try_get_raw(id).ok()?).map_or(0, |files| files.len());
+            error.kind() == ErrorKind::MissingRequiredArgument && (count("own") == 1 || count("baseline") > 1)
+        });
+        Command::from_arg_matches(&matches.ok_or(error)?)
+    })
+}
+
 #[derive(Args)]
 pub struct Files {
     /// Traces, profiles or folders, and the binaries that they refer to. "-" is standard input
     #[arg(value_name = "FILE", required = true)]
     pub own: Vec<String>,
-    /// Compare with this file. Repeat it for each run
-    #[arg(long, value_name = "FILE")]
+    /// Compare with these files or folders, a file for each run
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     pub baseline: Vec<String>,
 }
 

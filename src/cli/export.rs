@@ -8,7 +8,7 @@ use api::{
 use crate::{
     Failure, Status,
     args::{ExportArgs, ExportFormat, Selection},
-    open::open,
+    open::{explain, open},
     system::System,
 };
 
@@ -36,7 +36,7 @@ pub async fn run(system: &impl System, args: ExportArgs) -> Result<Status, Failu
     }
     let mut output = system.output(path, is_folder, args.force)?;
     let trace = open(system, &args.files, &[]).await?;
-    let (summary, query) = (&trace.info.summary, trace.query(args.selection, true));
+    let (summary, query) = (&trace.info.summary, trace.query(args.selection, true)?);
     let stacks = |format| ExportRequest::stacks(format, query.scope.clone(), &query.metrics[0], summary);
     let request = match args.to {
         ExportFormat::Json if !summary.has_timeline => {
@@ -52,9 +52,9 @@ pub async fn run(system: &impl System, args: ExportArgs) -> Result<Status, Failu
         ExportFormat::Parquet => ExportRequest::Parquet(args.name),
     };
     system.export(&trace.context, &request, &mut *output).await.map_err(|error| match error {
-        ExportError::Refused(error) => trace.explain(error),
+        ExportError::Refused(error) => explain(error),
         error => error.into(),
     })?;
-    system.keep_output()?;
+    system.commit_output()?;
     Ok(Status::Success)
 }

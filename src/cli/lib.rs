@@ -13,8 +13,6 @@ mod report;
 mod system;
 mod top;
 
-use clap::Parser;
-
 pub use self::system::{NamedInput, Stream, System};
 use self::{args::Command, output::printable};
 
@@ -51,7 +49,7 @@ fn warn(system: &impl System, message: &str) {
 
 /// `args` start with the subcommand.
 pub async fn run(system: &impl System, args: &[String]) -> Status {
-    let outcome = match Command::try_parse_from(["spanloom"].into_iter().chain(args.iter().map(String::as_str))) {
+    let outcome = match args::parse(args) {
         Ok(Command::Report(args)) => report::run(system, args).await,
         Ok(Command::Top(args)) => top::run(system, args).await,
         Ok(Command::Query(args)) => query::run(system, args).await,

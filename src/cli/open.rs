@@ -7,8 +7,8 @@ use api::{
     protocol::decode,
     query::{AggregateQuery, Comparison, DiffMode, QueryError, Scope, TimeKinds},
     request::Request,
-    trace::TraceInfo,
-    units::count,
+    trace::{Interval, TraceInfo, TraceSummary},
+    units::{count, duration},
 };
 use spanloom::Opened;
 use view::state::ViewState;
@@ -64,25 +64,37 @@ impl<S: System> OpenTrace<'_, S> {
         Ok(decode(&response).expect("a response is of its request's type"))
     }
 
-    pub fn query(&self, Selection { metric, filter, range }: Selection, counts_all: bool) -> AggregateQuery {
-        AggregateQuery {
-            scope: Scope { range, filter: filter.unwrap_or_default(), ..Scope::default() },
+    pub fn query(
+        &self,
+        Selection { metric, filter, range }: Selection,
+        counts_all: bool,
+    ) -> Result<AggregateQuery, Failure> {
+        Ok(AggregateQuery {
+            scope: Scope { range: self.checked(range)?, filter: filter.unwrap_or_default(), ..Scope::default() },
             metrics: metric.map_or_else(|| self.view.metrics.clone(), |metric| vec![metric]),
             comparison: Some(Comparison { mode: DiffMode::Absolute, ..self.view.comparison.clone() }),
             excluded: if counts_all { TimeKinds::NONE } else { TimeKinds::ALL },
             ..AggregateQuery::default()
-        }
+        })
     }
 
-    /// A mistake in an expression is one of usage.
-    pub fn explain(&self, error: QueryError) -> Failure {
-        match error {
-            QueryError::Metric(_) => {
-                let names: Vec<_> = self.info.summary.metrics.iter().map(|metric| &*metric.name).collect();
-                Failure::usage(format!("{error} This trace has: {}.", names.join(", ")))
-            }
-            QueryError::Filter(_) | QueryError::Grouping(_) => Failure::usage(error),
-            error => error.into(),
+    pub fn checked(&self, range: Option<Interval>) -> Result<Option<Interval>, Failure> {
+        let TraceSummary { has_timeline, duration: length, .. } = self.info.summary;
+        match range {
+            Some(_) if !has_timeline => Err(Failure::usage("This profile has no times, so --range does not apply.")),
+            Some(range) if range.start > length => Err(Failure::usage(format!(
+                "The range starts after the trace, which lasts {}.",
+                duration(length as f64)
+            ))),
+            _ => Ok(range),
         }
+    }
+}
+
+/// A mistake in an expression is one of usage.
+pub fn explain(error: QueryError) -> Failure {
+    match error {
+        QueryError::Filter(_) | QueryError::Grouping(_) | QueryError::Metric(_) => Failure::usage(error),
+        error => error.into(),
     }
 }

@@ -1,4 +1,4 @@
-//! Tables as aligned text, Markdown or CSV, and JSON. In each, a trace's text cannot reach the terminal as a code.
+//! Tables as aligned text, Markdown or CSV, and JSON. In each, a trace's text cannot reach the terminal as an escape sequence.
 
 use std::fmt::Write;
 
@@ -37,24 +37,28 @@ impl From<&FormatArgs> for Format {
 }
 
 /// A control character, or one that reverses the text after it.
-fn is_code(character: char) -> bool {
+fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// As one line.
 pub fn printable(text: &str) -> String {
-    text.replace(['\n', '\t'], " ").replace(is_code, "\u{fffd}")
+    text.replace(['\n', '\t'], " ").replace(is_control, "\u{fffd}")
 }
 
-fn without_codes(text: &str) -> String {
-    text.replace(|character| is_code(character) && character != '\n' && character != '\t', "\u{fffd}")
+fn without_controls(text: &str) -> String {
+    text.replace(|character| is_control(character) && character != '\n' && character != '\t', "\u{fffd}")
 }
 
 pub fn json(value: &impl Serialize) -> String {
     let mut text = String::new();
     // serde_json leaves DEL and the C1 controls as they are.
     for character in serde_json::to_string(value).expect("its keys are strings").chars() {
-        _ = if is_code(character) { write!(text, "\\u{:04x}", character as u32) } else { text.write_char(character) };
+        _ = if is_control(character) {
+            write!(text, "\\u{:04x}", character as u32)
+        } else {
+            text.write_char(character)
+        };
     }
     text + "\n"
 }
@@ -63,7 +67,7 @@ pub fn json(value: &impl Serialize) -> String {
 pub fn csv(columns: &[impl AsRef<str>], values: Vec<Value<'static>>) -> String {
     let columns = columns.iter().map(|column| column.as_ref().into()).collect();
     let text = result_csv(&SqlResult { columns, values, ..SqlResult::default() });
-    without_codes(text.trim_start_matches('\u{feff}'))
+    without_controls(text.trim_start_matches('\u{feff}'))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,7 +162,7 @@ pub fn rows_left_out(count: u64) -> Option<String> {
 
 /// A note follows text and Markdown. It would break CSV and JSON, so theirs goes to standard error.
 pub fn print(system: &impl System, format: Format, text: &str, note: Option<String>) -> Result<(), Failure> {
-    system.print(Stream::Output, &without_codes(text))?;
+    system.print(Stream::Output, &without_controls(text))?;
     match (note, format) {
         (Some(note), Format::Text | Format::Markdown) => system.print(Stream::Output, &format!("\n{note}\n"))?,
         (Some(note), _) => warn(system, &note),

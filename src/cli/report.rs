@@ -59,7 +59,7 @@ fn text(args: &ReportArgs, info: &TraceInfo, findings: &Findings, command: impl 
     let range = args.range.map(|range| format!("Only the range from {} is diagnosed.", interval_text(range)));
     document.lines([format!("{}: {}", title(&args.files), recording_facts(info).join(", "))].into_iter().chain(range));
     for (number, finding) in (1..).zip(&findings.list) {
-        let stake = stake(finding, &findings.share_of).map(|stake| format!("At stake: {stake}."));
+        let stake = stake(finding, &findings.share_of).map(|stake| format!("A fix could gain {stake}."));
         let merged = finding.merged.iter().map(|title| format!("Also reported as: {title}"));
         let details = [finding.text.clone()].into_iter().chain(stake).chain(merged).chain([command(finding)]);
         let details = details.filter(|line| !line.is_empty()).map(|line| format!("   {line}"));
@@ -100,7 +100,7 @@ pub async fn run(system: &impl System, args: ReportArgs) -> Result<Status, Failu
 
     let trace = open(system, &args.files.own, &args.files.baseline).await?;
     let (info, view, format) =
-        (&trace.info, ViewState { range: args.range, ..trace.view.clone() }, (&args.format).into());
+        (&trace.info, ViewState { range: trace.checked(args.range)?, ..trace.view.clone() }, (&args.format).into());
     let request =
         FindingsRequest { range: args.range, comparison: view.comparison.clone(), wait_overrides: Vec::new() };
     let findings = trace.ask(request).await?;

@@ -42,8 +42,8 @@ pub trait System {
     /// A closed pipe is no error.
     fn print(&self, stream: Stream, text: &str) -> io::Result<()>;
 
-    /// The file, or the folder for several, or else standard output. No file is there before [`Self::keep_output`].
+    /// The file, or the folder for several, or else standard output. No file is there before [`Self::commit_output`].
     fn output(&self, path: Option<&str>, is_folder: bool, may_replace: bool) -> io::Result<Box<dyn Output>>;
 
-    fn keep_output(&self) -> io::Result<()>;
+    fn commit_output(&self) -> io::Result<()>;
 }

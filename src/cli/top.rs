@@ -16,7 +16,7 @@ use view::{
 use crate::{
     Failure, Status,
     args::{Sort, TopArgs},
-    open::open,
+    open::{explain, open},
     output::{Document, Format, Kind, Table, csv, json, print, rows_left_out},
     system::System,
 };
@@ -64,7 +64,7 @@ fn page_csv(page: &TablePage) -> String {
 
 pub async fn run(system: &impl System, args: TopArgs) -> Result<Status, Failure> {
     let trace = open(system, &args.files.own, &args.files.baseline).await?;
-    let (mut query, format) = (trace.query(args.selection, args.all), Format::from(&args.format));
+    let (mut query, format) = (trace.query(args.selection, args.all)?, Format::from(&args.format));
     query.by = args.by;
     let columns = [Column::Count, Column::SelfWeight(0), Column::Total(0)];
     let sorted = match args.sort {
@@ -75,11 +75,11 @@ pub async fn run(system: &impl System, args: TopArgs) -> Result<Status, Failure>
     let metric = trace.info.summary.metric(&query.metrics[0]).map_or(&*query.metrics[0], |metric| metric.title());
     let counted = if query.excluded == TimeKinds::NONE { "" } else { ", without idle time and waits" };
     let heading = format!("By {}, in {metric}{counted}", query.by);
-    // One more, since a row may be no group.
+    // One more, since one row may be the remainder.
     let (rows, order) = (0..args.limit.saturating_add(1), SortOrder::largest(sorted));
     let kind = TableKind::Table(String::new());
     let request = TableRequest { query, kind, columns: columns.into(), order, rows, selected_row: None };
-    let mut page = trace.ask(request).await?.map_err(|error| trace.explain(error))?;
+    let mut page = trace.ask(request).await?.map_err(explain)?;
     let remainders = page.rows.extract_if(.., |row| row.is_remainder).count();
     page.rows.truncate(args.limit as usize);
     let left_out = u64::from(page.row_count) + page.omitted - (page.rows.len() + remainders) as u64;

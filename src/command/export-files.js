@@ -4,6 +4,8 @@ import path from 'node:path';
 import {isatty} from 'node:tty';
 
 import {cannot} from './failure.js';
+import {hasContents} from './output.js';
+import {temporaryBeside} from './replace.js';
 import {writeAll} from './streams.js';
 
 /**
@@ -29,10 +31,12 @@ export class ExportFiles {
 
   /**
    * @param {string} target `-` is standard output.
-   * @param {{isFolder: boolean, mayReplace: boolean, inputs: number[]}} options `inputs` are descriptors, and may come later.
+   * @param {{isFolder: boolean, mayReplace: boolean, inputs: string[]}} options `inputs` may be added to later.
    */
   constructor(target, {isFolder, mayReplace, inputs}) {
-    [this.#target, this.#mayReplace, this.#inputs] = [target, mayReplace, inputs];
+    this.#target = target;
+    this.#mayReplace = mayReplace;
+    this.#inputs = inputs;
     process.once('exit', () => this.#pending.forEach(({temporary}) => fs.rmSync(temporary, {force: true})));
     writing(target, () => {
       const old = target === '-' ? undefined : fs.statSync(target, {throwIfNoEntry: false});
@@ -46,11 +50,7 @@ export class ExportFiles {
 
   /** @param {string} file */
   #check(file) {
-    const old = fs.statSync(file, {bigint: true, throwIfNoEntry: false});
-    const isOld = (/** @type {fs.BigIntStats} */ stats) => stats.dev === old?.dev && stats.ino === old.ino;
-    if (this.#inputs.some((input) => isOld(fs.fstatSync(input, {bigint: true})))) throw new Error('it is the trace itself.');
-    // An empty file, as from mktemp, has nothing to lose.
-    if (old?.size && !this.#mayReplace) throw new Error('it exists. --force replaces it.');
+    if (hasContents(file, this.#inputs) && !this.#mayReplace) throw new Error('it exists. --force replaces it.');
   }
 
   /** @param {string} name Within the folder, or empty for the one file. */
@@ -59,10 +59,10 @@ export class ExportFiles {
     writing(given, () => {
       this.#check(given);
       const file = fs.existsSync(given) ? fs.realpathSync(given) : given;
-      const temporary = path.join(path.dirname(file), `.spanloom-${process.pid}-${this.#pending.length}.partial`);
       fs.mkdirSync(path.dirname(file), {recursive: true});
-      this.#descriptor = fs.openSync(temporary, 'wx', fs.statSync(file, {throwIfNoEntry: false})?.mode);
-      this.#pending.push({file, temporary, descriptor: this.#descriptor});
+      const opened = temporaryBeside(file);
+      this.#descriptor = opened.descriptor;
+      this.#pending.push({file, ...opened});
     });
   }
 
@@ -72,7 +72,7 @@ export class ExportFiles {
     if (!writing(this.#target, () => writeAll(this.#descriptor, bytes))) process.exit(0);
   }
 
-  keep() {
+  commit() {
     for (const {file} of this.#pending) writing(file, () => this.#check(file));
     for (const {file, temporary, descriptor} of this.#pending) {
       writing(file, () => {

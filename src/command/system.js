@@ -20,7 +20,7 @@ const CLEAR_LINE = '\r\x1b[K';
 export class System {
   /** @type {Worker[]} */
   #helpers = [];
-  /** @type {number[]} */
+  /** @type {string[]} */
   #inputs = [];
   /** @type {ExportFiles | undefined} */
   #export;
@@ -36,9 +36,8 @@ export class System {
 
   /** @param {string[]} paths Of one side. */
   open(paths) {
-    const inputs = distinct(paths).map(openInput);
-    this.#inputs.push(...inputs.map(([, descriptor]) => descriptor));
-    return inputs;
+    this.#inputs.push(...paths);
+    return distinct(paths).map(openInput);
   }
 
   /** @param {Uint8Array} bytes A file from an archive. It is kept outside the engine's memory. */
@@ -108,7 +107,7 @@ export class System {
     this.#export?.write(bytes);
   }
 
-  keep() {
-    this.#export?.keep();
+  commit() {
+    this.#export?.commit();
   }
 }

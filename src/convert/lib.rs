@@ -8,11 +8,10 @@ use std::io::{self, Write};
 
 use analysis::{
     aggregate::{metric_set::SummedMetric, pass::cached_call_tree},
-    chrome_json::to_chrome_json,
     context::Context,
 };
 use api::{
-    export::{ExportError, ExportRequest, StackFormat},
+    export::{ExportError, StackFormat},
     query::{AggregateQuery, BY_STACK, QueryError},
     trace::Unit,
 };
@@ -23,15 +22,6 @@ pub use self::parquet::write_parquet;
 pub trait Output: Write {
     /// The path is relative, and has nothing from the trace but letters, digits and `-_.`.
     fn create(&mut self, path: &str) -> io::Result<()>;
-}
-
-/// For a program that has all the code at hand.
-pub async fn export(context: &Context, request: &ExportRequest, output: &mut dyn Output) -> Result<(), ExportError> {
-    match request {
-        ExportRequest::TraceEvents(request) => to_chrome_json(context, request, output).await,
-        ExportRequest::Stacks(format, query) => write_stacks(context, *format, query, output).await,
-        ExportRequest::Parquet(name) => write_parquet(context, name.as_deref(), sql::DUMP_TABLES, output).await,
-    }
 }
 
 pub async fn write_stacks(

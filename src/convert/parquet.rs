@@ -126,16 +126,23 @@ struct Writer<'a> {
     table: Option<Table>,
 }
 
+/// Other characters are written in hexadecimal, so that different names stay different.
+fn file_stem(name: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    let part =
+        |character| if is_plain(character) { character.to_string() } else { format!("_{:02x}", character as u32) };
+    // Spark skips a file whose name starts with `.` or `_`.
+    let start = if name.starts_with(char::is_alphanumeric) { "" } else { "trace" };
+    start.to_owned() + &name.chars().map(part).collect::<String>()
+}
+
 fn failure(error: ParquetError) -> ExportError {
     ExportError::Failed(error.to_string())
 }
 
 impl TableWriter for Writer<'_> {
     fn begin(&mut self, table: &str, columns: &[(&str, Type)]) -> Result<(), ExportError> {
-        let stem = self.name.replace(|character: char| !character.is_alphanumeric() && !"-.".contains(character), "_");
-        // Spark skips a file whose name starts with either.
-        let stem = stem.trim_start_matches(['.', '_']);
-        self.output.create(&format!("{table}/{}.parquet", if stem.is_empty() { "trace" } else { stem }))?;
+        self.output.create(&format!("{table}/{}.parquet", file_stem(self.name)))?;
         self.table = Some(Table::new(columns).map_err(failure)?);
         Ok(())
     }

@@ -13,7 +13,8 @@ use crate::{
 };
 
 const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
-const NOT_A_TRACE: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
+const NOT_A_TRACE: DiagnosticKind =
+    DiagnosticKind::info(Diagnostic::NOT_A_TRACE, "Files that are not traces were skipped.");
 
 const SAME_SAMPLES: DiagnosticKind = DiagnosticKind::info(
     "same-samples",

@@ -80,8 +80,10 @@ impl<'a> Source<'a> {
         self.trace.file_at(file).frame_table.name(id)
     }
 
+    /// The second file of a name on one side has a number after it.
     pub fn file_name(self, file: u32) -> &'a str {
-        &self.trace.file_info(file).name
+        let info = self.trace.file_info(file);
+        if info.name.ends_with(&info.inner_name) { &info.name } else { &info.inner_name }
     }
 
     pub fn side(self, file: u32) -> &'static str {

@@ -41,7 +41,7 @@ function writeRuns(folder, side, durations, noise = 0.01) {
 }
 
 const USUAL = {parse: 10000, render: 50000, layout: 25000, paint: 14900, log: 100};
-const BASELINE = '--baseline=old-{1..5}.json';
+const BASELINE = '--baseline old-*';
 
 test('the JSON is that of the element, and a finding\'s command opens its evidence', async ({page, shell, startServer, command}) => {
   const {url} = await startServer(command, [EXAMPLE, '--no-open']), viewer = new Viewer(page);
@@ -114,7 +114,9 @@ test('a mistake has its status, and prints no answer', async ({folder, shell}) =
     ['report', 2, '<FILE>'],
     ['report trace.json --json --csv', 2, 'cannot be used with'],
     ['top trace.json --filter "dur >"', 2, 'Bad filter'],
-    ['top trace.json --metric cycles', 2, 'This trace has: wall'],
+    ['top trace.json --metric cycles', 2, 'It has: wall'],
+    ['top trace.json --range 5-6s', 2, 'starts after the trace'],
+    ['diff --baseline trace.json notes.txt other.json', 2, '<FILE>'],
     ['top - -', 2, 'only once'],
     ['diff trace.json', 2, 'needs a --baseline'],
     ['diff trace.json --budget parse=3', 2, 'written as 20ms'],
@@ -130,7 +132,19 @@ test('the gate passes, fails or cannot tell', async ({folder, shell}) => {
   writeRuns(folder, 'slow', {...USUAL, parse: 13000});
   writeRuns(folder, 'noisy', USUAL, 0.5);
   write(folder, 'cut.json', slices(USUAL).slice(0, -30));
+  const events = JSON.parse(slices(USUAL)), begun = (ts) => ({ph: 'B', name: 'stuck', pid: 1, tid: 2, ts});
+  write(folder, 'killed.json', JSON.stringify([events[0], begun(10000)]));
+  write(folder, 'hung.json', JSON.stringify([events[0], begun(0), {...events[4], ts: 900000}]));
+  succeeded(shell(`mkdir crashed; cp same-* crashed; : > crashed/same-3.json
+    for run in old-* slow-*; do echo '{"distributedInfo": {"rank": 0}, "traceEvents":' "$(cat $run)}" > rank-$run; done`));
   for (const [args, status] of [
+    ['killed.json --baseline old-1.json --total-budget +10%', 4],
+    ['hung.json --total-budget 200ms', 4],
+    [`crashed ${BASELINE}`, 4],
+    ['old-1.json --baseline killed.json --total-budget +10%', 4],
+    ['rank-slow-* --baseline rank-old-*', 3],
+    ['rank-old-* --total-budget 101ms', 0],
+    ['--baseline old-1.json --baseline old-2.json --baseline old-3.json slow-*', 3],
     [`same-* ${BASELINE}`, 0],
     [`slow-* ${BASELINE}`, 3],
     [`slow-1.json ${BASELINE}`, 3],
@@ -156,7 +170,7 @@ test('the gate passes, fails or cannot tell', async ({folder, shell}) => {
 test('the manual\'s CI job fails on a regression, and leaves its report and its page', async ({page, folder, shell}) => {
   for (const [side, durations] of [['old', USUAL], ['new', {...USUAL, parse: 13000}]]) {
     writeRuns(path.join(folder, side), side, durations);
-    fs.chmodSync(write(folder, `${side}/bench.sh`, '#!/bin/sh\ncp "${1#../}" "$1"'), 0o755);
+    fs.chmodSync(write(folder, `${side}/bench.sh`, `#!/bin/sh\ncp "${side}-$(basename "$1")" "$1"`), 0o755);
   }
   const steps = [...blocks('regressions', 'yaml')[0].matchAll(/run: \|\n((?: {10}.*\n)+)/g)].map((step) => step[1].replaceAll('npx ', ''));
   expect(steps.map((step) => shell(step).status)).toEqual([0, 3]);
@@ -192,7 +206,12 @@ test('an export replaces no file unasked, never its trace, and leaves nothing if
   ]) expect(shell(`spanloom export trace.json ${args}`)).toMatchObject({status: 1, stderr: expect.stringContaining(message)});
   expect([fs.readdirSync(folder), fs.readFileSync(path.join(folder, 'old.txt'), 'utf8')]).toEqual([before, 'old']);
   expect(succeeded(shell('spanloom export trace.json --to folded -o old.txt --force; cat old.txt'))).toContain('request;render;paint 50000\n');
-  expect(shell('for n in 1 2; do spanloom export trace.json --to parquet -o tables; done').stderr).toContain('it exists');
+  expect(shell('mkdir runs; cp trace.json runs; spanloom export runs --to json -o runs/trace.json --force').stderr).toContain('may be a trace');
+
+  write(folder, 'tables/track/a_20b.parquet', 'old');
+  expect(shell('spanloom export trace.json --to parquet -o tables --name "a b"').stderr).toContain('it exists');
+  expect(succeeded(shell('find tables -type f'))).toBe('tables/track/a_20b.parquet\n');
+  expect(json(shell('spanloom query "SELECT DISTINCT file FROM slice ORDER BY 1" trace.json runs/trace.json --json')).rows).toEqual([['trace.json'], ['trace.json (2)']]);
 });
 
 test('the page exports the same bytes as the command', async ({page, folder, shell, startServer, command}) => {

@@ -1,7 +1,5 @@
 //! Stacks that are exported from any format read back with the same sums.
 
-use std::io::{self, Write};
-
 use analysis::{context::Context, trace_info::trace_info};
 use api::{
     export::{ExportRequest, StackFormat},
@@ -13,30 +11,14 @@ use pollster::block_on;
 
 use crate::{formats::fixtures, support::*};
 
-struct OneFile(Vec<u8>);
-
-impl Write for OneFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl convert::Output for OneFile {
-    fn create(&mut self, path: &str) -> io::Result<()> {
-        panic!("{path} is a second file")
-    }
-}
-
 /// By name, and without the characters that folded stacks cannot have.
 fn self_values(context: &Context, query: AggregateQuery, scale: f64) -> Vec<(String, f64)> {
-    let request = TableRequest { query: AggregateQuery { by: "name".into(), ..query }, ..table_of(Scope::default(), "") };
+    let request =
+        TableRequest { query: AggregateQuery { by: "name".into(), ..query }, ..table_of(Scope::default(), "") };
     let value = |row| (numbers(row)[1] * scale).round();
     let rows = lines(context, &request);
-    let mut values: Vec<_> = rows.iter().map(|row| (row.row_key.name.replace(';', ":").replace('\n', " "), value(row))).collect();
+    let mut values: Vec<_> =
+        rows.iter().map(|row| (row.row_key.name.replace(';', ":").replace('\n', " "), value(row))).collect();
     values.retain(|&(_, value)| value != 0.0);
     values.sort_by(|a, b| a.0.cmp(&b.0));
     values
@@ -51,11 +33,12 @@ fn every_formats_stacks_survive_pprof_and_folded() {
         let scale = if let Unit::Time(scale) | Unit::Size(scale) = metric.unit { scale } else { 1.0 };
         for format in [StackFormat::Pprof, StackFormat::Folded] {
             let request = ExportRequest::stacks(format, Scope::default(), &metric.name, &summary);
-            let mut file = OneFile(Vec::new());
-            block_on(convert::export(&context, &request, &mut file)).unwrap_or_else(|error| panic!("{name}: {error}"));
             let ExportRequest::Stacks(_, query) = request else { unreachable!() };
+            let mut file = Vec::new();
+            block_on(convert::write_stacks(&context, format, &query, &mut file))
+                .unwrap_or_else(|error| panic!("{name}: {error}"));
             let expected = self_values(&context, query, scale);
-            let read = self_values(&Context::new(open(file.0)), AggregateQuery::default(), 1.0);
+            let read = self_values(&Context::new(open(file)), AggregateQuery::default(), 1.0);
             let is_close = |(a, b): (&(String, f64), &(String, f64))| a.0 == b.0 && (a.1 - b.1).abs() <= 2.0;
             let is_same = !read.is_empty() && read.len() == expected.len() && read.iter().zip(&expected).all(is_close);
             assert!(is_same, "{name} as {format:?}:\n{read:?}\n{expected:?}");

@@ -50,10 +50,3 @@ pub struct Side {
     /// Each file is one, unless they are the parts of one.
     pub runs: usize,
 }
-
-impl Side {
-    /// The files of each run.
-    pub fn each_run(&self) -> impl Iterator<Item = &[u32]> {
-        self.files.chunks(self.files.len() / self.runs)
-    }
-}

@@ -55,7 +55,7 @@ async fn tally_side(
     let (mut tallies, runs) = (None, side.runs as f64);
     let wants_per_call =
         query.comparison.as_ref().is_some_and(|comparison| comparison.normalization == Normalization::PerCall);
-    for files in side.each_run() {
+    for files in side.files.chunks(side.files.len() / side.runs) {
         let Run { call_tree, sums: run, resolution } = Run::of(context, query, side, files).await?;
         let (metric_set, whole) = (&call_tree.metric_set, run[KeyId::ALL.index()]);
         let factor = total.filter(|_| whole.self_weight != 0.0).map_or(1.0, |total| total / whole.self_weight);

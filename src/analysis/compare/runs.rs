@@ -3,8 +3,10 @@
 use api::{
     diff::{RunValues, Runs, RunsRequest},
     query::{AggregateQuery, QueryError},
-    trace::Unit,
+    trace::{FileInfo, Unit, base_name},
 };
+use foldhash::HashMap;
+use model::{FileRole, Trace};
 use regex_lite::Regex;
 use store::for_each;
 
@@ -60,11 +62,9 @@ impl Run {
     }
 
     /// The total of the outermost frames that match, so that recursion counts once.
-    fn total_of(&self, pattern: &str) -> f64 {
+    fn total_of(&self, pattern: &Regex) -> f64 {
         let Self { call_tree, .. } = self;
-        let parts: Vec<_> = pattern.split('*').map(regex_lite::escape).collect();
-        let Ok(regex) = Regex::new(&format!("(?s)^{}$", parts.join(".*"))) else { return 0.0 };
-        let is_match: Vec<_> = call_tree.keys.ids().map(|key| regex.is_match(call_tree.keys.name(key))).collect();
+        let is_match: Vec<_> = call_tree.keys.ids().map(|key| pattern.is_match(call_tree.keys.name(key))).collect();
         let (mut is_inside, mut total) = (vec![false; call_tree.tree.count()], 0.0);
         for (stack, caller, key) in call_tree.tree.steps_from(0) {
             is_inside[stack.index()] = is_inside[caller.index()] || is_match[key.index()];
@@ -76,20 +76,45 @@ impl Run {
     }
 }
 
+fn regex_of(pattern: &str) -> Result<Regex, QueryError> {
+    let parts: Vec<_> = pattern.split('*').map(regex_lite::escape).collect();
+    Regex::new(&format!("(?s)^{}$", parts.join(".*"))).map_err(|_| QueryError::LongPattern)
+}
+
+/// The files of each run. Ranks or compilations are several runs if each of them is there equally often.
+fn files_by_run(side: &Side, trace: &Trace) -> Vec<Vec<u32>> {
+    if side.runs > 1 {
+        return side.files.iter().map(|&id| vec![id]).collect();
+    }
+    let (mut runs, mut repeats) = (Vec::<Vec<u32>>::new(), HashMap::<_, usize>::default());
+    for &id in &side.files {
+        let FileInfo { rank, name, .. } = trace.file_info(id);
+        let run = repeats.entry(rank.ok_or(base_name(name))).and_modify(|run| *run += 1).or_default();
+        runs.resize(runs.len().max(*run + 1), Vec::new());
+        runs[*run].push(id);
+    }
+    let is_part =
+        |&id: &u32| trace.file_info(id).rank.is_some() || trace.file_at(id).metadata.role == FileRole::BuildStep;
+    let are_repeats = side.files.iter().any(is_part) && runs.iter().all(|run| run.len() == repeats.len());
+    if are_repeats { runs } else { vec![side.files.clone()] }
+}
+
 /// By function, and in the first metric.
 pub async fn runs(context: &Context, RunsRequest { query, patterns }: &RunsRequest) -> Result<Runs, QueryError> {
-    let sides = sides_of_query(query, &context.trace);
+    let patterns = patterns.iter().map(|pattern| regex_of(pattern)).collect::<Result<Vec<_>, _>>()?;
+    let (sides, mut files) = (sides_of_query(query, &context.trace), [0; 2]);
     check_comparable(context, query, &sides)?;
     let query = AggregateQuery { by: String::new(), ..query.clone() };
     let query = &AggregateQuery { excluded: excluded_from_sides(context, &query, &sides).await?, ..query };
     let (mut by_key, mut matches) = (Vec::<RunValues>::new(), vec![RunValues::default(); patterns.len()]);
     let (mut keys, mut metric, mut resolution) = (None, (String::new(), Unit::Count), 0.0_f64);
     for (place, side) in [1, 0].into_iter().zip(sides.iter().rev()) {
-        for files in side.each_run() {
-            let run = Run::of(context, query, side, files).await?;
+        files[place] = side.files.len();
+        for files in files_by_run(side, &context.trace) {
+            let run = Run::of(context, query, side, &files).await?;
             by_key.resize(run.sums.len(), RunValues::default());
             by_key.iter_mut().zip(&run.sums).for_each(|(values, sums)| values[place].push(sums.self_weight));
-            matches.iter_mut().zip(patterns).for_each(|(values, pattern)| values[place].push(run.total_of(pattern)));
+            matches.iter_mut().zip(&patterns).for_each(|(values, pattern)| values[place].push(run.total_of(pattern)));
             let first = &run.call_tree.metric_set.list[0];
             (metric, resolution) = ((first.title.clone(), first.unit), resolution.max(run.resolution));
             keys = Some(run.call_tree.keys);
@@ -99,5 +124,5 @@ pub async fn runs(context: &Context, RunsRequest { query, patterns }: &RunsReque
     let whole = std::mem::take(&mut by_key[KeyId::ALL.index()]);
     let functions = keys.ids().zip(by_key).filter(|(_, values)| values.iter().flatten().any(|&value| value != 0.0));
     let functions = functions.map(|(key, values)| (keys.row_key(key), values)).collect();
-    Ok(Runs { metric: metric.0, unit: metric.1, whole, functions, matches, resolution })
+    Ok(Runs { metric: metric.0, unit: metric.1, whole, files, functions, matches, resolution })
 }

@@ -39,7 +39,7 @@ pub struct TTest {
     pub p_value: f64,
     is_small: bool,
     /// Of the difference of the means.
-    standard_error: f64,
+    pub standard_error: f64,
     freedom: f64,
 }
 

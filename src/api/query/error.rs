@@ -32,6 +32,8 @@ pub enum QueryError {
     NotMeasured(String, String),
     #[error("A formula cannot be summed over functions. Choose a metric, or see the Table.")]
     NoSum,
+    #[error("The name is too long to search for.")]
+    LongPattern,
     #[error("This track has no scheduler events.")]
     NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", MAX_CSV / 1_000_000)]

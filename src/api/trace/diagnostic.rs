@@ -31,6 +31,7 @@ impl Diagnostic {
 
     // The kinds that the page does more for than list them.
     pub const UNFINISHED: &str = "unfinished";
+    pub const NOT_A_TRACE: &str = "passed-over";
     pub const OUT_OF_MEMORY: &str = "out-of-memory";
     pub const UNREADABLE: &str = "unreadable";
     pub const UNATTRIBUTED_INTERRUPTS: &str = "untold-interrupts";

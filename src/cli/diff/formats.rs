@@ -16,7 +16,7 @@ use view::{
 
 use super::{Outcome, Row};
 use crate::{
-    gate::{Verdict, budget::Spending},
+    gate::{Verdict, budget::BudgetResult},
     output::{self, Document, Format, Kind, Table},
 };
 
@@ -31,7 +31,7 @@ fn word(verdict: Verdict) -> &'static str {
     }
 }
 
-fn budget_word(budget: &Spending) -> &'static str {
+fn budget_word(budget: &BudgetResult) -> &'static str {
     match budget.value {
         None => "no match",
         Some(_) if budget.is_met() => "passed",
@@ -69,7 +69,7 @@ fn changes_table(rows: &[Row], unit: Unit) -> Table {
     table
 }
 
-fn budgets_table(budgets: &[Spending], unit: Unit) -> Table {
+fn budgets_table(budgets: &[BudgetResult], unit: Unit) -> Table {
     let mut table = Table::new([
         ("Verdict", Kind::Words),
         ("Total", Kind::Number),
@@ -84,7 +84,7 @@ fn budgets_table(budgets: &[Spending], unit: Unit) -> Table {
     table
 }
 
-fn document(Outcome { verdict, reasons, rows, budgets }: &Outcome, runs: &Runs, format: Format) -> String {
+fn document(Outcome { verdict, reasons, rows, budgets, .. }: &Outcome, runs: &Runs, format: Format) -> String {
     let mut document = Document::new(format);
     let title = match verdict {
         Verdict::Passed => "Passed",
@@ -99,7 +99,7 @@ fn document(Outcome { verdict, reasons, rows, budgets }: &Outcome, runs: &Runs, 
         let [before, after] = runs.whole.each_ref().map(|values| counted(values.len() as u64, "run"));
         let spread = if rows[0].verdict.is_some() { ", as mean ± standard deviation" } else { "" };
         document.paragraph(&format!(
-            "Self {} in {before} of the baseline and {after} of the current build{spread}:",
+            "Self values ({}) over {before} of the baseline and {after} of the current build{spread}:",
             runs.metric
         ));
         document.table(&changes_table(rows, runs.unit));
@@ -124,14 +124,18 @@ fn csv(outcome: &Outcome, unit: Unit) -> String {
     output::csv(&[["Name", "Detail", "Verdict"].map(String::from), titles].concat(), changes.chain(budgets).collect())
 }
 
-fn json(Outcome { verdict, reasons, rows, budgets }: &Outcome, runs: &Runs) -> String {
-    let (scale, suffix) = scale(Some(runs.unit));
+fn json(Outcome { verdict, reasons, rows, budgets, .. }: &Outcome, runs: &Runs) -> String {
+    let (scale, unit) = match runs.unit {
+        Unit::Time(scale) => (scale, "ns"),
+        Unit::Size(scale) => (scale, "bytes"),
+        _ => (1.0, "count"),
+    };
     let side = |side: RunStatistics| json!({"mean": side.mean * scale, "deviation": deviation(side).map(|value| value * scale)});
     let row = |row: &Row| {
         let ([name, detail], [baseline, current]) = (name(row), row.sides.map(side));
         json!({"name": name, "detail": detail, "baseline": baseline, "current": current, "verdict": row.verdict.map(word)})
     };
-    let budget = |budget: &Spending| {
+    let budget = |budget: &BudgetResult| {
         let value = budget.value.map(|value| value * scale);
         json!({"name": budget.pattern, "value": value, "limit": budget.limit * scale, "verdict": budget_word(budget)})
     };
@@ -139,7 +143,7 @@ fn json(Outcome { verdict, reasons, rows, budgets }: &Outcome, runs: &Runs) -> S
         "verdict": word(*verdict),
         "text": reasons.join(" "),
         "metric": runs.metric,
-        "unit": if suffix.is_empty() { "count" } else { suffix.trim_matches([' ', '(', ')']) },
+        "unit": unit,
         "runs": {"baseline": runs.whole[0].len(), "current": runs.whole[1].len()},
         "total": rows.first().map(row),
         "rows": rows.iter().skip(1).map(row).collect::<Vec<_>>(),

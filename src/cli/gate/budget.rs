@@ -21,20 +21,22 @@ impl FromStr for Budget {
     }
 }
 
-pub struct Spending {
+pub struct BudgetResult {
     /// None for the total.
     pub pattern: Option<String>,
     /// The mean of the current runs. None if no function matches.
     pub value: Option<f64>,
     pub limit: f64,
+    pub needs_baseline: bool,
 }
 
-impl Spending {
+impl BudgetResult {
     pub fn of(pattern: Option<&str>, limit: Limit, values: &RunValues, runs: &Runs) -> Result<Self, &'static str> {
         let baseline = (!values[0].is_empty()).then(|| mean(&values[0]));
         Ok(Self {
             pattern: pattern.map(String::from),
             value: Some(mean(&values[1])).filter(|&value| value != 0.0),
+            needs_baseline: matches!(limit, Limit::Growth(_)),
             limit: limit.amount(runs.unit, mean(&runs.whole[1]), baseline)?,
         })
     }

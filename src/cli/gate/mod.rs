@@ -9,14 +9,16 @@ use analysis::compare::statistics::{RunStatistics, TTest};
 use api::diff::{RunValues, Runs};
 
 /// The accepted chance that any row fails although nothing changed. Each row gets a part, by its share of the total.
-const FALSE_ALARM_RATE: f64 = 0.01;
+const SIGNIFICANCE_LEVEL: f64 = 0.01;
 /// The part of that for the total itself.
-const WEIGHT_OF_TOTAL: f64 = 0.2;
-/// A change above the floors with a lower p-value, before correction, is too likely to be real to pass.
+const WEIGHT_OF_TOTAL: f64 = 0.1;
+/// A change above the thresholds with a lower p-value, before correction, is too likely to be real to pass.
 const SUSPECT_P_VALUE: f64 = 0.025;
-/// To pass, a row must be unlikely to hide a change of this many times the floor.
-const HIDDEN_FLOORS: f64 = 3.0;
+/// To pass, the upper confidence bound of a row's change must be under this many times the thresholds.
+const MAX_BOUND: f64 = 3.0;
 const CONFIDENCE: f64 = 0.95;
+/// Of the largest functions, this many tell how slow the machine was.
+const MAX_REFERENCES: usize = 100;
 
 /// The worst comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +30,7 @@ pub enum Verdict {
 
 /// A regression is above both.
 #[derive(Clone, Copy)]
-pub struct Floors {
+pub struct Thresholds {
     /// Of the row's baseline.
     pub relative: f64,
     pub absolute: f64,
@@ -43,34 +45,61 @@ pub fn has_enough_runs([before, after]: &RunValues) -> bool {
     !before.is_empty() && before.len() + after.len() > 2
 }
 
+/// A t-test of one row. Noise grows with a value, so the test is of logarithms.
 struct Change {
-    is_above_floor: bool,
+    exceeds_thresholds: bool,
     /// One-sided.
     p_value: f64,
-    may_hide_more: bool,
+    /// Whether the upper confidence bound of the change is far above the thresholds.
+    has_high_bound: bool,
+    standard_error: f64,
 }
 
 impl Change {
-    fn of(values: &RunValues, resolution: f64, floors: Floors) -> Option<Self> {
-        let [before, after] = values.each_ref().map(|values| RunStatistics::of(values.iter().copied()));
-        let (test, delta) = (TTest::new(before, after, resolution)?, after.mean - before.mean);
-        let floor = floors.absolute.max(floors.relative * before.mean.abs());
+    fn of(values: &RunValues, resolution: f64, thresholds: Thresholds) -> Option<Self> {
+        // A function may be absent from a run, and zero has no logarithm.
+        let overall = mean(&values.concat()).abs();
+        let offset = resolution.max(overall / 100.0);
+        let logarithm = |value: &f64| (value.max(0.0) + offset).ln();
+        let [before, after] = values.each_ref().map(|values| RunStatistics::of(values.iter().map(logarithm)));
+        let test = TTest::new(before, after, resolution / (overall + offset))?;
+        let (baseline, log_ratio) = (mean(&values[0]), after.mean - before.mean);
+        let threshold = thresholds.absolute.max(thresholds.relative * baseline.abs());
+        let bound = (baseline + offset) * (log_ratio + test.margin(CONFIDENCE)).exp_m1();
         Some(Self {
-            is_above_floor: delta > floor,
-            p_value: if delta > 0.0 { test.p_value / 2.0 } else { 1.0 },
-            may_hide_more: delta + test.margin(CONFIDENCE) > HIDDEN_FLOORS * floor,
+            exceeds_thresholds: mean(&values[1]) - baseline > threshold,
+            p_value: if log_ratio > 0.0 { test.p_value / 2.0 } else { 1.0 },
+            has_high_bound: bound > MAX_BOUND * threshold,
+            standard_error: test.standard_error,
         })
+    }
+
+    /// `weight` is the row's part of the significance level.
+    fn verdict(&self, weight: f64) -> Verdict {
+        if self.exceeds_thresholds && self.p_value <= SIGNIFICANCE_LEVEL * weight {
+            Verdict::Slower
+        } else if self.exceeds_thresholds && self.p_value <= SUSPECT_P_VALUE || self.has_high_bound {
+            Verdict::Undecided
+        } else {
+            Verdict::Passed
+        }
     }
 }
 
-/// How slow the machine was in each run: the median, by weight, of the functions' values relative to their means.
+/// A function that is tested.
+struct Tested<'a> {
+    place: usize,
+    values: &'a RunValues,
+    /// Over both sides, so it says nothing of the change.
+    mean: f64,
+}
+
+/// How slow the machine was in each run: the median, by weight, of these functions' values relative to their means.
 /// None if that differs between the sides, since the program may then be the cause.
-fn machine_speeds(runs: &Runs) -> Option<RunValues> {
-    let means: Vec<_> = runs.functions.iter().map(|(_, values)| mean(&values.concat())).collect();
-    let half = means.iter().filter(|&&mean| mean > 0.0).sum::<f64>() / 2.0;
-    let speed = |side: usize, run: usize| {
-        let pairs = runs.functions.iter().zip(&means).filter(|&(_, &mean)| mean > 0.0);
-        let mut ratios: Vec<_> = pairs.map(|((_, values), &mean)| (values[side][run] / mean, mean)).collect();
+fn slowdowns(functions: &[&Tested]) -> Option<RunValues> {
+    let (half, first) = (functions.iter().map(|function| function.mean).sum::<f64>() / 2.0, functions.first()?);
+    let slowdown = |side: usize, run: usize| {
+        let mut ratios: Vec<_> = functions.iter().map(|own| (own.values[side][run] / own.mean, own.mean)).collect();
         ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut below = 0.0;
         let median = ratios.into_iter().find(|&(_, weight)| {
@@ -79,26 +108,28 @@ fn machine_speeds(runs: &Runs) -> Option<RunValues> {
         });
         median.map(|(ratio, _)| ratio).filter(|&ratio| ratio > 0.0)
     };
-    let [before, after] =
-        [0, 1].map(|side| (0..runs.whole[side].len()).map(|run| speed(side, run)).collect::<Option<Vec<_>>>());
-    let speeds = [before?, after?];
-    let [before, after] = speeds.each_ref().map(|speeds| RunStatistics::of(speeds.iter().copied()));
-    (TTest::new(before, after, 0.0)?.p_value > FALSE_ALARM_RATE).then_some(speeds)
+    let of_side =
+        |side: usize| (0..first.values[side].len()).map(|run| slowdown(side, run)).collect::<Option<Vec<_>>>();
+    let slowdowns = [of_side(0)?, of_side(1)?];
+    let [before, after] = slowdowns.each_ref().map(|values| RunStatistics::of(values.iter().copied()));
+    (TTest::new(before, after, 0.0)?.p_value > SIGNIFICANCE_LEVEL).then_some(slowdowns)
 }
 
-/// `changes` are the same row as it was measured, and then with the machine's speed divided out.
-fn verdict(changes: &[Change], weight: f64) -> Verdict {
-    let is_above_floor = changes.iter().all(|change| change.is_above_floor);
-    let is_below = |threshold: f64| changes.iter().any(|change| change.p_value <= threshold);
-    let threshold = FALSE_ALARM_RATE * weight / changes.len() as f64;
-    match changes {
-        [] => Verdict::Undecided,
-        [measured, ..] if measured.is_above_floor && measured.p_value <= threshold => Verdict::Slower,
-        _ if is_above_floor && is_below(threshold) => Verdict::Slower,
-        [.., last] if last.is_above_floor && last.p_value <= SUSPECT_P_VALUE => Verdict::Undecided,
-        _ if changes.iter().all(|change| change.may_hide_more) => Verdict::Undecided,
-        _ => Verdict::Passed,
-    }
+/// As it was measured or, if that is more precise, divided by the slowdown of the other functions.
+fn change_of(function: &Tested, all: &[Tested], resolution: f64, thresholds: Thresholds) -> Option<Change> {
+    let measured = Change::of(function.values, resolution, thresholds)?;
+    let others: Vec<_> = all.iter().take(MAX_REFERENCES).filter(|other| other.place != function.place).collect();
+    let normalized = slowdowns(&others).and_then(|slowdowns| {
+        let divided = |side: usize| function.values[side].iter().zip(&slowdowns[side]).map(|(a, b)| a / b).collect();
+        Change::of(&[divided(0), divided(1)], resolution, thresholds)
+    });
+    Some(match normalized.filter(|normalized| normalized.standard_error < measured.standard_error) {
+        // A gain in the others must not fail a function that took no longer.
+        Some(change) => {
+            Change { exceeds_thresholds: change.exceeds_thresholds && measured.exceeds_thresholds, ..change }
+        }
+        None => measured,
+    })
 }
 
 pub struct Verdicts {
@@ -108,24 +139,24 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn of(runs: &Runs, floors: Floors) -> Self {
-        let (speeds, total) = (machine_speeds(runs), mean(&runs.whole.concat()));
-        let change = |values: &RunValues| Change::of(values, runs.resolution, floors);
-        let function = |values: &RunValues| {
-            // Most functions are too small to matter, and this spares them the t-distribution.
-            if values[1].iter().all(|&value| value <= floors.absolute) {
-                return Verdict::Passed;
-            }
-            let steadied = speeds.as_ref().map(|speeds| {
-                [0, 1].map(|side| values[side].iter().zip(&speeds[side]).map(|(value, speed)| value / speed).collect())
-            });
-            let changes: Vec<_> = [values].into_iter().chain(&steadied).filter_map(change).collect();
-            verdict(&changes, (1.0 - WEIGHT_OF_TOTAL) * (mean(&values.concat()) / total).clamp(0.0, 1.0))
-        };
-        Self {
-            whole: verdict(change(&runs.whole).as_slice(), WEIGHT_OF_TOTAL),
-            functions: runs.functions.iter().map(|(_, values)| function(values)).collect(),
+    pub fn of(runs: &Runs, thresholds: Thresholds) -> Self {
+        let all = runs.functions.iter().enumerate();
+        let mut tested: Vec<_> =
+            all.map(|(place, (_, values))| Tested { place, values, mean: mean(&values.concat()) }).collect();
+        // The others could not exceed the threshold even if all their time were on the current side.
+        let current_share = runs.whole[1].len() as f64 / runs.whole.concat().len() as f64;
+        tested.retain(|function| function.mean > thresholds.absolute * current_share);
+        tested.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+
+        let verdict =
+            |change: Option<Change>, weight| change.map_or(Verdict::Undecided, |change| change.verdict(weight));
+        let (total, mut functions) =
+            (tested.iter().map(|own| own.mean).sum::<f64>(), vec![Verdict::Passed; runs.functions.len()]);
+        for function in &tested {
+            let weight = (1.0 - WEIGHT_OF_TOTAL) * function.mean / total;
+            functions[function.place] = verdict(change_of(function, &tested, runs.resolution, thresholds), weight);
         }
+        Self { whole: verdict(Change::of(&runs.whole, runs.resolution, thresholds), WEIGHT_OF_TOTAL), functions }
     }
 
     pub fn worst(&self) -> Verdict {

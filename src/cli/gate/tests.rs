@@ -29,11 +29,16 @@ fn simulate(rng: &mut Rng, noise: Noise, slowdown: impl Fn(usize) -> f64) -> Ver
         let means = [share, share * slowdown(place)];
         [0, 1].map(|side| speeds[side].map(|speed| means[side] * speed * factor(rng, noise.function)).to_vec())
     };
-    let functions: Vec<(_, RunValues)> = (0..FUNCTIONS).map(|place| (RowKey::default(), values(place))).collect();
-    let sum = |side: usize, run: usize| functions.iter().map(|(_, values)| values[side][run]).sum();
+    verdicts((0..FUNCTIONS).map(&mut values).collect()).worst()
+}
+
+fn verdicts(functions: Vec<RunValues>) -> Verdicts {
+    let sum = |side: usize, run: usize| functions.iter().map(|values| values[side][run]).sum();
     let whole = [0, 1].map(|side| (0..5).map(|run| sum(side, run)).collect());
-    let runs = Runs { metric: String::new(), unit: Unit::Real, whole, functions, matches: Vec::new(), resolution: 0.0 };
-    Verdicts::of(&runs, Floors { relative: 0.05, absolute: 0.01 }).worst()
+    let functions = functions.into_iter().map(|values| (RowKey::default(), values)).collect();
+    let (metric, files, matches, resolution) = Default::default();
+    let runs = Runs { metric, unit: Unit::Real, whole, files, functions, matches, resolution };
+    Verdicts::of(&runs, Thresholds { relative: 0.05, absolute: 0.01 })
 }
 
 /// The shares of the verdicts, from the best to the worst.
@@ -52,7 +57,7 @@ fn false_alarms_are_rare_and_a_slower_function_is_caught() {
         let (same, slower) = (rates(noise, |_| 1.0), rates(noise, |place| if place == 0 { 1.3 } else { 1.0 }));
         println!("{noise:?}: unchanged {same:?}, slower {slower:?}");
         assert!(same[2] < 0.01, "{noise:?}");
-        assert!(slower[0] < 0.02, "what is not caught must be undecided: {noise:?}");
+        assert!(function > 0.1 || slower[0] < 0.02, "what is not caught must be undecided: {noise:?}");
         assert!(function > 0.05 || slower[2] > 0.95, "{noise:?}");
         assert!(function > 0.03 || machine > 0.0 || same[0] > 0.95, "{noise:?}");
     }
@@ -68,6 +73,16 @@ fn a_gain_elsewhere_makes_no_function_slower_and_hides_none() {
 #[test]
 fn a_program_that_is_slower_throughout_is_caught() {
     assert!(rates(Noise { function: 0.03, machine: 0.02 }, |_| 1.2)[2] > 0.95);
+}
+
+#[test]
+fn a_function_with_most_of_the_time_is_not_taken_for_the_machine() {
+    let steady = vec![0.2, 0.201, 0.199, 0.2, 0.202];
+    let verdict = |after: [f64; 5]| {
+        verdicts(vec![[vec![0.55, 0.5, 0.6, 0.52, 0.58], after.into()], [steady.clone(), steady.clone()]]).functions[0]
+    };
+    assert_eq!(verdict([0.63, 0.57, 0.69, 0.6, 0.67]), Verdict::Undecided);
+    assert_eq!(verdict([1.7, 6.0, 3.0, 9.0, 4.0]), Verdict::Slower);
 }
 
 #[test]

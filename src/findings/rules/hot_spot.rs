@@ -192,7 +192,7 @@ impl Profile<'_> {
         if let Some((callee, part)) =
             library_calls.largest().filter(|_| !is_mostly_own).and_then(|(key, part)| Some((name_of(key)?, part)))
         {
-            text += &format!("{} of its time is in {callee}. ", percent((part / weight).min(1.0)));
+            text += &format!("{} of that is in {callee}. ", percent((part / weight).min(1.0)));
         }
         if own < 0.99 * weight && run.trace.own_files().any(|(_, file)| file.metadata.call_graph.is_some()) {
             text += "Its share of the library code is estimated, since the file has no stacks. ";

@@ -66,7 +66,10 @@ fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
         return (FOLDER_FORMAT.read)(&files, builder);
     }
     let owned = |(path, bytes): (String, Cow<[u8]>)| (path, bytes.into_owned());
-    builder.enclosed = files.into_iter().filter(|(_, bytes)| !bytes.is_empty()).map(owned).collect();
+    builder.enclosed = files.into_iter().map(owned).collect();
+    if builder.enclosed.iter().all(|(_, bytes)| bytes.is_empty()) {
+        builder.enclosed.clear();
+    }
     if builder.enclosed.is_empty() { refuse_if_empty(builder, ImportError::NoTraces) } else { Ok(()) }
 }
 

@@ -30,9 +30,9 @@ macro_rules! tables {
 
 tables! {
     "slice" = slices::slice, "Slices and instants";
-    "thread_slice" = slices::thread_slice, "Those on threads, with their thread and process";
-    "process_slice" = slices::process_slice, "Those on other tracks of a process, such as async slices";
-    "thread_or_process_slice" = slices::thread_or_process_slice, "Both of those";
+    "thread_slice" = slices::thread_slice, "Slices on threads, with their thread and process";
+    "process_slice" = slices::process_slice, "Slices on other tracks of a process, such as async slices";
+    "thread_or_process_slice" = slices::thread_or_process_slice, "Slices on threads and on processes";
     "ancestor_slice"("start_id") = slices::ancestor_slice, "The slices around one";
     "descendant_slice"("start_id") = slices::descendant_slice, "The slices within one";
     "args" = arg_rows::args, "The args of slices and samples, one value in each row";
@@ -43,7 +43,7 @@ tables! {
     "frame" = samples::frame, "The functions and lines in stacks";
     "counter" = tracks::counter, "The values of counters";
     "sched" = sched::sched, "What ran on each CPU";
-    "sched_with_thread_process" = sched::sched_with_thread_process, "The same, with the thread and its process";
+    "sched_with_thread_process" = sched::sched_with_thread_process, "What ran on each CPU, with the thread and its process";
     "thread_state" = sched::thread_state, "When each thread ran, was runnable or slept";
     "thread" = owners::thread, "Threads";
     "process" = owners::process, "Processes";
@@ -51,8 +51,8 @@ tables! {
     "thread_track" = tracks::thread_track, "The tracks of threads' slices";
     "process_track" = tracks::process_track, "The other tracks of processes' slices";
     "counter_track" = tracks::counter_track, "The tracks of counters";
-    "process_counter_track" = tracks::process_counter_track, "Those of a process";
-    "cpu_counter_track" = tracks::cpu_counter_track, "Those of a CPU";
+    "process_counter_track" = tracks::process_counter_track, "The tracks of a process's counters";
+    "cpu_counter_track" = tracks::cpu_counter_track, "The tracks of a CPU's counters";
     "trace_bounds" = tracks::trace_bounds, "When the trace starts and ends";
 }
 

@@ -33,18 +33,20 @@ async fn run_subcommand(system: JsSystem, args: Array) -> JsValue {
     (cli::run(&NodeSystem(system), &args).await as u8).into()
 }
 
-/// With a [`SelectRequest`] as JSON, `list` has its files, and it gives a `Selection` as JSON, its repacked files and
-/// the program's. Without one, `list` has a subcommand and its arguments, and it gives the exit status.
-///
-/// It is one export, since each is a part of what a browser fetches first.
+/// It takes a [`SelectRequest`] as JSON, and gives a `Selection` as JSON, its repacked files and the program's.
 #[wasm_bindgen]
-pub async fn run_command(system: JsSystem, list: Array, request: JsValue) -> Result<JsValue, JsError> {
-    type Start = fn(JsSystem, Array, Option<String>) -> LocalBoxFuture<'static, Result<JsValue, String>>;
-    let start = in_module!(command, starter: Start = |system, list, request| match request {
-        Some(request) => select_as_json(system, request, list).map(|selection| Ok(selection?.into())).boxed_local(),
-        None => run_subcommand(system, list).map(Ok).boxed_local(),
-    })?;
-    start(system, list, request.as_string()).await.map_err(|message| JsError::new(&message))
+pub async fn select_files(system: JsSystem, request: String, files: Array) -> Result<Array, JsError> {
+    type Start = fn(JsSystem, String, Array) -> LocalBoxFuture<'static, Result<Array, String>>;
+    let start = in_module!(command, selector: Start = |system, request, files| select_as_json(system, request, files).boxed_local())?;
+    start(system, request, files).await.map_err(|message| JsError::new(&message))
+}
+
+/// Gives the exit status.
+#[wasm_bindgen]
+pub async fn run_command(system: JsSystem, args: Array) -> Result<JsValue, JsError> {
+    type Start = fn(JsSystem, Array) -> LocalBoxFuture<'static, JsValue>;
+    let start = in_module!(command, runner: Start = |system, args| run_subcommand(system, args).boxed_local())?;
+    Ok(start(system, args).await)
 }
 
 /// Reads chunks for the thread at the other end of the port.

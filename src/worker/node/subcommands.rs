@@ -72,8 +72,8 @@ impl System for NodeSystem {
         Ok(Box::new(Self(self.0.clone())))
     }
 
-    fn keep_output(&self) -> io::Result<()> {
-        self.0.keep().map_err(io_error)
+    fn commit_output(&self) -> io::Result<()> {
+        self.0.commit().map_err(io_error)
     }
 }
 

@@ -34,7 +34,7 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn write(this: &JsSystem, bytes: &[u8]) -> Result<(), js_sys::Error>;
     #[wasm_bindgen(method, catch)]
-    pub fn keep(this: &JsSystem) -> Result<(), js_sys::Error>;
+    pub fn commit(this: &JsSystem) -> Result<(), js_sys::Error>;
 }
 
 pub fn io_error(error: js_sys::Error) -> io::Error {
