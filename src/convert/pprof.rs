@@ -146,6 +146,8 @@ impl<'a> Writer<'a> {
 pub async fn write(call_tree: &CallTree, names: &[String], duration: i64, file: &mut dyn Write) -> io::Result<()> {
     let (mut writer, metrics) = (Writer::default(), &call_tree.metric_set.list);
     writer.string("");
+    // pprof takes the first mapping for the program, and which that is is not known.
+    writer.mapping("");
     for (metric, name) in metrics.iter().zip(names) {
         let unit = match metric.unit {
             Unit::Time(_) => "nanoseconds",

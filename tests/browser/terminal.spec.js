@@ -60,12 +60,13 @@ test('the JSON is that of the element, and a finding\'s command opens its eviden
   await expect(viewer.panel('Waits')).toBeVisible();
 });
 
-test('the README\'s report and the manual\'s examples are what the command prints and takes', async ({shell}) => {
+test('the README\'s report and the manual\'s examples are what the command prints and takes', async ({folder, shell}) => {
   const [, ...lines] = fs.readFileSync('README.md', 'utf8').match(/^```console\n(.*?)^```/ms)[1].split('\n');
   const report = succeeded(shell('cp "$EXAMPLE" .; spanloom report service.perf.txt.gz'));
   for (const line of lines) expect(report).toContain(line.replace(/…$/, ''));
   succeeded(shell(blocks('command', 'sh')[1]));
   succeeded(shell(`rm trace.pb.gz\n${blocks('export', 'sh')[0]}`));
+  write(folder, 'trace.json', slices({parse: 10000, render: 30000, paint: 60000}));
   succeeded(shell(blocks('regressions', 'sh')[1]));
 
   const documented = ['command', 'export', 'regressions'].map(manual).join();
