@@ -57,7 +57,11 @@ export function runtimeOf(origin) {
         return worker;
       },
       /** @type {(own: Named[], baseline: Named[], program: Named[], name: string, state: string) => Promise<Blob>} */
-      singleFile: (own, baseline, program, name, state) => singleFile(files, {own, baseline, program}, name, state),
+      async singleFile(own, baseline, program, name, state) {
+        // If the server has gone, a page without the modules that were never used is better than none.
+        const isAtHand = await Promise.all(files.names.map((file) => isLikelyNeeded(file) || files.read(file).then(() => true, () => false)));
+        return singleFile({...files, names: files.names.filter((_, place) => isAtHand[place])}, {own, baseline, program}, name, state);
+      },
     };
   });
 }

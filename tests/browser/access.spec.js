@@ -20,7 +20,11 @@ for (const colorScheme of ['light', 'dark']) {
     test.slow();
     await page.emulateMedia({colorScheme});
     const faults = new Set(await faultsOf(page)), seen = new Set();
-    const check = async () => (await faultsOf(page)).forEach((fault) => faults.add(fault));
+    const check = async () => {
+      // A panel is dimmed while it waits for an answer.
+      await expect(viewer.element.locator('[aria-busy="true"]:visible')).toHaveCount(0);
+      (await faultsOf(page)).forEach((fault) => faults.add(fault));
+    };
     for (const example of ['service.perf.txt.gz', 'join.monetdb.json.gz', 'words.tar.gz', 'build.tar.gz', 'ranks.tar.gz', 'shop.otlp.pb.gz']) {
       await viewer.call('open', `${site}examples/${example}`);
       for (const name of await viewer.panels()) {

@@ -43,7 +43,7 @@ test('a viewer that is in use outlives its server', async ({browser, host}) => {
   await viewer.page.goto(server.url);
   await viewer.page.getByRole('heading', {name: 'See where the time went'}).waitFor();
   await viewer.open();
-  await expect.poll(() => [...files]).toEqual([]);
+  await expect.poll(() => [...files].map((file) => file.split('/')[1]).sort()).toEqual(['worker_parquet.wasm', 'worker_sql.wasm']);
   server.close();
   await viewer.click('main', 1, 400);
   await expect(viewer.selected).toHaveText('render');
