@@ -12,6 +12,8 @@ import struct
 import sys
 from collections import Counter
 
+from sizes import amount
+
 THREADS = 16
 NAMES = 400
 ROUND_NS = 1_000_000_000
@@ -90,8 +92,7 @@ def events(thread: int, totals: Counter[str]) -> bytes:
 
 def main() -> None:
     _, size, path = sys.argv[1:]
-    digits = size.rstrip("GMkB")
-    wanted, rounds, totals = int(digits) * {"G": 10**9, "M": 10**6, "k": 10**3}[size[len(digits)]], 0, Counter[str]()
+    wanted, rounds, totals = amount(size), 0, Counter[str]()
     bodies = [events(thread, totals) for thread in range(THREADS)]
     with open(path, "wb") as out:
         while out.tell() < wanted:

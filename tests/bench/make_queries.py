@@ -6,10 +6,10 @@
 plans    Queries that each run one chain of operators on 8 to 32 parts of a table, on 8 workers. SIZE is in bytes, as in 500MB.
 """
 import heapq
-import json
 import random
-import sys
 from typing import Iterator, TextIO
+
+from sizes import run
 
 WORKERS = 8
 HEARTBEAT = 50_000
@@ -64,7 +64,7 @@ def query(tag: int, start: int) -> list[Event]:
     return sorted(events)
 
 
-def write(out: TextIO, size: int) -> dict[str, int]:
+def write(out: TextIO, _: str, size: int) -> dict[str, int]:
     written = slices = tag = time = 0
     while written < size:
         tag += 1
@@ -74,13 +74,4 @@ def write(out: TextIO, size: int) -> dict[str, int]:
     return {"slices": slices}
 
 
-def main() -> None:
-    _, size, path = sys.argv[1:]
-    digits = size.rstrip("GMkB")
-    with open(path, "w") as out:
-        totals = write(out, int(digits) * {"G": 10**9, "M": 10**6, "k": 10**3}[size[len(digits)]])
-    with open(f"{path}.expected.json", "w") as out:
-        json.dump(totals, out)
-
-
-main()
+run(write)

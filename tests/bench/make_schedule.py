@@ -7,10 +7,10 @@ stacks   64 threads on 8 CPUs, with stacks on every event, and CPU samples. SIZE
 relay    16 threads that pass one baton, so that each one's waits take in every switch. SIZE counts switches, as in 1M.
 crowd    5,000 threads on 8 CPUs. SIZE counts switches.
 """
-import json
 import random
-import sys
 from typing import TextIO
+
+from sizes import run
 
 # CPUs, threads on each, the depth of the program's stacks, and how far a thread looks for one to wake.
 SHAPES: dict[str, tuple[int, int, int, int]] = {"stacks": (8, 8, 14, 8), "relay": (1, 16, 2, 16), "crowd": (8, 625, 2, 20)}
@@ -71,14 +71,4 @@ def write(out: TextIO, shape: str, size: int) -> dict[str, int]:
     return {"switches": switches, "samples": samples}
 
 
-def main() -> None:
-    shape, size, path = sys.argv[1:]
-    digits = size.rstrip("GMkB")
-    amount = int(digits) * {"G": 10**9, "M": 10**6, "k": 10**3}[size[len(digits)]]
-    with open(path, "w") as out:
-        totals = write(out, shape, amount)
-    with open(f"{path}.expected.json", "w") as out:
-        json.dump(totals, out)
-
-
-main()
+run(write)
