@@ -44,11 +44,18 @@ impl<'a, S: Copy + Default> Walk<'a, S> {
         let (parents, first_parent) =
             above.last().map_or((&root[..], 0), |level| (&level.states, level.rest.start - level.states.len()));
         level.states.clear();
-        for index in level.rest.clone().take(self.block_len) {
-            let slice = level.slices.at(index);
-            let Some(&parent) = parents.get((slice.parent as usize).wrapping_sub(first_parent)) else { break };
-            level.states.push(visit(self.depth, index, &slice, parent));
-        }
+        let (block, depth) = (level.rest.start..level.rest.end.min(level.rest.start + self.block_len), self.depth);
+        level.slices.visit_while(
+            block,
+            #[inline(always)]
+            |index, slice| {
+                let Some(&parent) = parents.get((slice.parent as usize).wrapping_sub(first_parent)) else {
+                    return false;
+                };
+                level.states.push(visit(depth, index, &slice, parent));
+                true
+            },
+        );
         let visited = level.states.len();
         level.rest.start += visited;
         self.depth =

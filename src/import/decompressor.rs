@@ -47,10 +47,11 @@ pub struct Decompressor {
 
 impl Decompressor {
     /// Takes the next bytes of the file.
-    pub fn feed(&mut self, bytes: &[u8]) {
+    pub fn feed(&mut self, bytes: impl Into<Vec<u8>>) {
         if !self.is_overinflated {
+            let (bytes, waiting) = (bytes.into(), self.file.for_adding());
             self.fed_bytes += bytes.len() as u64;
-            self.file.for_adding().extend_from_slice(bytes);
+            if waiting.is_empty() { *waiting = bytes } else { waiting.extend_from_slice(&bytes) }
         }
     }
 
@@ -107,15 +108,16 @@ impl Decompressor {
         Ok(self.format)
     }
 
-    /// The next `len` bytes of text, or fewer at the end. None if more must be fed first, or there is no more.
+    /// The next `len` bytes of text, or fewer at the end or if the file is its own text. None if more must be fed first, or there is no more.
     pub fn text(&mut self, len: usize) -> Option<&[u8]> {
         self.is_overinflated |= is_overinflated(self.text_bytes, self.fed_bytes - self.unread_bytes());
         if self.is_overinflated {
             return None;
         }
-        let innermost = fill(&mut self.file, &mut self.layers, len.min(INFLATION.0 as usize));
+        let wanted = if self.is_compressed() { len.min(INFLATION.0 as usize) } else { 0 };
+        let innermost = fill(&mut self.file, &mut self.layers, wanted);
         let (start, found) = (innermost.taken, innermost.waiting().len().min(len));
-        if found == 0 || found < len.min(INFLATION.0 as usize) && !innermost.ended {
+        if found == 0 || found < wanted && !innermost.ended {
             return None;
         }
         innermost.taken += found;

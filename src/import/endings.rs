@@ -38,7 +38,7 @@ pub(super) fn explain_error(error: ImportError, has_damaged_container: bool, dia
     }
 }
 
-fn diagnostic_of(stop: Stop) -> &'static DiagnosticKind {
+pub(super) fn diagnostic_of(stop: Stop) -> &'static DiagnosticKind {
     match stop {
         Stop::Incomplete => &CUT_SHORT,
         Stop::Malformed => &DAMAGED,

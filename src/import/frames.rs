@@ -31,8 +31,8 @@ impl ParsedFrame<'_> {
 
 /// The site of a frame that is `offset` bytes after the start of the binary at `path`, once that is loaded.
 pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Builder) -> CodeLocation {
-    let may_be_elf =
-        path.starts_with('/') && ![".dylib", ".app/", ".framework/"].iter().any(|mark| path.contains(mark));
+    let is_of_macos = |after_dot: &str| ["dylib", "app/", "framework/"].iter().any(|mark| after_dot.starts_with(mark));
+    let may_be_elf = path.starts_with('/') && !path.split('.').skip(1).any(is_of_macos);
     let address_kind = AddressKind::InImage { offset, is_named };
     let instruction = may_be_elf.then(|| Instruction {
         binary: builder.frame_table.intern_string(path),

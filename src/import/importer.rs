@@ -44,7 +44,7 @@ impl Importer {
             builder: Builder::default(),
             preview: Preview::default(),
             text_bytes: 0,
-            nuls: None,
+            nuls: format.is_text().then(NulFilter::default),
             other_format: format.is_splittable().then(OtherFormat::default),
         }
     }
@@ -65,9 +65,6 @@ impl Importer {
     }
 
     fn read(&mut self, text: &[u8], offset: u64) -> Result<(), ImportError> {
-        if offset == 0 && text.first().is_some_and(|&byte| self.format.is_text(byte)) {
-            self.nuls = Some(NulFilter::default());
-        }
         match &mut self.nuls {
             Some(nuls) => nuls.push(text, offset, &mut *self.reader, &mut self.builder)?,
             None => self.reader.push(text, &mut self.builder)?,
@@ -81,8 +78,7 @@ impl Importer {
         let Chunk { head, tail, read_bytes, builder } = chunk;
         self.push(&head)?;
         if read_bytes > 0 {
-            // Only text is read in chunks, and the first may have no head.
-            let is_in_block = self.nuls.get_or_insert_default().is_in_block();
+            let is_in_block = self.nuls.as_ref().is_some_and(NulFilter::is_in_block);
             if is_in_block || self.is_other_format() || !self.reader.skip(read_bytes, &mut self.builder)? {
                 return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
             }

@@ -17,6 +17,7 @@ mod frames;
 mod head;
 mod importer;
 mod inflation;
+mod json_stream;
 mod lines;
 mod nuls;
 mod other_format;

@@ -40,9 +40,8 @@ impl Format {
         self.syntax == Syntax::Archive
     }
 
-    /// Whether a file that starts with this byte is text. JSON has a binary form too, in slabs.
-    pub(crate) fn is_text(self, first_byte: u8) -> bool {
-        !matches!(self.syntax, Syntax::Binary | Syntax::Archive | Syntax::Sqlite) && first_byte != json_slabs::MAGIC[0]
+    pub(crate) fn is_text(self) -> bool {
+        !matches!(self.syntax, Syntax::Binary | Syntax::Archive | Syntax::Sqlite)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     nested::value_end,
-    number::{parse_integer, parse_real, parse_scaled},
+    number::{leading_real, parse_integer, parse_real, parse_scaled},
     scan::{Stop, skip_blanks, string_end},
     text::{contents, to_text},
 };
@@ -21,7 +21,7 @@ impl<'a> Cursor<'a> {
         Self { bytes, at: if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 } }
     }
 
-    pub(super) fn starting_at(bytes: &'a [u8], at: usize) -> Self {
+    pub fn starting_at(bytes: &'a [u8], at: usize) -> Self {
         Self { bytes, at }
     }
 
@@ -122,6 +122,35 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn thousandths(&mut self) -> Step<i64> {
         parse_scaled(contents(self.token()?)).map(|scaled| scaled.round()).ok_or(Stop::Malformed)
+    }
+
+    /// Steps over `text` if that comes next, letter for letter.
+    #[inline(always)]
+    pub fn skip_text<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        let is_there = self.rest().first_chunk() == Some(text);
+        self.at += if is_there { N } else { 0 };
+        is_there
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.bytes.get(self.at..).unwrap_or_default()
+    }
+
+    /// In an array, steps over the next items for as long as they are plain numbers or `null`, which is given as NaN,
+    /// and `take` accepts them. It leaves at least the last item.
+    #[inline(always)]
+    pub fn numbers(&mut self, mut take: impl FnMut(f64) -> bool) {
+        const MAX_ITEMS: usize = 256;
+        let mut rest = self.rest();
+        for _ in 0..MAX_ITEMS {
+            let item = rest.strip_prefix(b",").unwrap_or(rest);
+            match leading_real(item).or_else(|| Some((f64::NAN, item.strip_prefix(b"null")?))) {
+                Some((number, after @ [b',', ..])) if take(number) => rest = after,
+                _ => break,
+            }
+        }
+        self.at += self.rest().len() - rest.len();
     }
 
     /// `read` must step over the value of each key that it is given.

@@ -32,6 +32,11 @@ impl<'a> Object<'a> {
 }
 
 impl<'a> Value<'a> {
+    /// For a token that is known to be whole.
+    pub fn of(token: &'a [u8]) -> Self {
+        Self { token, ..Self::default() }
+    }
+
     /// The first in `text`, which is at `offset` in the document.
     pub fn first_in(text: &'a [u8], offset: usize) -> Option<Self> {
         Self { token: text, offset, damage: None }.take(&mut Cursor::new(text))

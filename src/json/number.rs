@@ -50,23 +50,38 @@ fn leading_digits(mut text: &[u8]) -> (u64, &[u8]) {
 #[inline]
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
     match leading_digits(text) {
-        (value, []) if (1..=18).contains(&text.len()) => Some(value as i64),
+        (value, []) if (1..=19).contains(&text.len()) => value.try_into().ok(),
         _ => std::str::from_utf8(text).ok()?.parse().ok(),
+    }
+}
+
+/// The number at the start of `text` and the rest, if it has no sign and few enough digits.
+#[inline(always)]
+pub(super) fn leading_real(text: &[u8]) -> Option<(f64, &[u8])> {
+    const SCALES: [u64; 15] = {
+        let (mut scales, mut places) = ([1; 15], 1);
+        while places < scales.len() {
+            scales[places] = 10 * scales[places - 1];
+            places += 1;
+        }
+        scales
+    };
+    match leading_digits(text) {
+        (whole, [b'.', places @ ..]) => {
+            let (part, rest) = leading_digits(places);
+            let scale =
+                *SCALES.get(places.len() - rest.len()).filter(|_| (2..=16).contains(&(text.len() - rest.len())))?;
+            // Both numbers are exact, so their quotient is rounded once.
+            Some(((whole * scale + part) as i64 as f64 / scale as i64 as f64, rest))
+        }
+        (whole, rest) => (1..=15).contains(&(text.len() - rest.len())).then_some((whole as i64 as f64, rest)),
     }
 }
 
 /// None unless it is finite.
 pub fn parse_real(text: &[u8]) -> Option<f64> {
-    match leading_digits(text) {
-        (whole, []) if (1..=18).contains(&text.len()) => Some(whole as f64),
-        // Both numbers are exact, so their quotient is rounded once.
-        (whole, [b'.', places @ ..])
-            if (2..=16).contains(&text.len())
-                && let (part, []) = leading_digits(places) =>
-        {
-            let scale = 10u64.pow(places.len() as u32);
-            Some((whole * scale + part) as f64 / scale as f64)
-        }
+    match leading_real(text) {
+        Some((number, [])) => Some(number),
         _ if text.is_empty() || !text.iter().all(|byte| b"0123456789+-.eE".contains(byte)) => None,
         _ => str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| number.is_finite()),
     }

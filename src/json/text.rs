@@ -1,5 +1,7 @@
 //! From a JSON string to its text.
 
+use crate::scan::is_plain;
+
 /// A string token without its quotes; any other token as it is.
 #[inline(always)]
 pub fn contents(token: &[u8]) -> &[u8] {
@@ -10,7 +12,10 @@ pub fn contents(token: &[u8]) -> &[u8] {
 }
 
 pub fn to_text(token: &[u8]) -> String {
-    decode(contents(token)).0
+    match str::from_utf8(contents(token)) {
+        Ok(text) if is_plain(text.as_bytes()) => text.into(),
+        _ => decode(contents(token)).0,
+    }
 }
 
 /// Undoes escapes, and says whether the string was valid. What is no escape stays as written, and bytes that

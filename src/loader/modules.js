@@ -29,7 +29,11 @@ export function setMain(exports, compile) {
   main = {shared: /** @type {WebAssembly.Exports} */ (exports), compile};
 }
 
-export const link = once(async (file) => WebAssembly.instantiate(await main.compile(file), {__wasm_split: main.shared}));
+export const link = once(async (file) => {
+  const module = await main.compile(file), imports = {__wasm_split: main.shared};
+  for (const chunk of WebAssembly.Module.customSections(module, 'chunk')) new WebAssembly.Instance(new WebAssembly.Module(chunk), imports);
+  return WebAssembly.instantiate(module, imports);
+});
 
 /**
  * @param {string[]} files

@@ -58,7 +58,7 @@ impl FlameChartBuilder {
         diagnostics: &mut Diagnostics,
     ) -> Self {
         diagnostics.withdraw(&CHART_CUT);
-        let mut functions = Functions { jumps: vec![(0, StackId::EMPTY)], ..Functions::default() };
+        let mut functions = Functions { jumps: vec![Default::default()], ..Functions::default() };
         let mut simplified = vec![StackId::EMPTY];
         for_each(
             symbolicated.map_or(recorded, |symbolicated| &symbolicated.stacks).steps_from(0),

@@ -54,7 +54,7 @@ pub use self::{
     samples::{Sample, Samples},
     schedule::{Cause, CpuSlice, KernelDetail, Resource, ThreadStateSpan, ThreadStates},
     stack_snapshots::{Mapping, Registers, StackSnapshot, StackSnapshots},
-    stacks::Stacks,
+    stacks::{Leaf, Stacks},
     strings::Strings,
     symbolicated::SymbolicatedStacks,
     trace::{FileAlignment, Trace, describe_file},

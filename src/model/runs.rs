@@ -14,36 +14,47 @@ pub(super) const BLOCK: usize = 256;
 #[derive(Default)]
 pub(super) struct Functions {
     pub stacks: Stacks,
-    /// By stack: its depth, and a prefix of it. The prefixes are spaced so that any other is a few steps away.
-    pub jumps: Vec<(u32, StackId)>,
+    /// By stack.
+    pub jumps: Vec<Jump>,
+}
+
+/// All that going up from a stack needs, so that each step misses the cache only once.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Jump {
+    depth: u32,
+    caller: StackId,
+    /// These prefixes are spaced so that any other is a few steps away.
+    prefix: StackId,
+    prefix_depth: u32,
 }
 
 impl Functions {
     #[inline(always)]
     pub fn depth(&self, stack: StackId) -> u32 {
-        self.jumps[stack.index()].0
+        self.jumps[stack.index()].depth
     }
 
     #[inline(always)]
     fn jump(&self, stack: StackId) -> StackId {
-        self.jumps[stack.index()].1
+        self.jumps[stack.index()].prefix
     }
 
     #[inline(always)]
     fn caller(&self, stack: StackId) -> StackId {
-        self.stacks.split(stack).map_or(stack, |(caller, _)| caller)
+        self.jumps[stack.index()].caller
     }
 
     pub fn add_jump(&mut self, caller: StackId) {
         let (near, far) = (self.jump(caller), self.jump(self.jump(caller)));
         let is_even = self.depth(caller) - self.depth(near) == self.depth(near) - self.depth(far);
-        self.jumps.push((self.depth(caller) + 1, if is_even { far } else { caller }));
+        let prefix = if is_even { far } else { caller };
+        self.jumps.push(Jump { depth: self.depth(caller) + 1, caller, prefix, prefix_depth: self.depth(prefix) });
     }
 
     #[inline(always)]
     fn prefix(&self, mut stack: StackId, depth: u32) -> StackId {
         while self.depth(stack) > depth {
-            stack = if self.depth(self.jump(stack)) >= depth { self.jump(stack) } else { self.caller(stack) };
+            stack = if self.jumps[stack.index()].prefix_depth >= depth { self.jump(stack) } else { self.caller(stack) };
         }
         stack
     }

@@ -8,37 +8,67 @@ use store::for_each;
 
 use crate::ids::{FrameId, StackId};
 
+/// What a stack is made of.
+pub trait Leaf: Copy + Eq + Hash {
+    /// Its place among all of its kind, if they are numbered from zero.
+    fn number(self) -> Option<usize> {
+        None
+    }
+}
+
+impl Leaf for FrameId {
+    #[inline(always)]
+    fn number(self) -> Option<usize> {
+        Some(self.index())
+    }
+}
+
 #[derive(Clone)]
 pub struct Stacks<F = FrameId> {
     /// The caller and the leaf of each stack but the empty one.
     steps: Vec<(StackId, F)>,
-    lookup: HashMap<(StackId, F), StackId>,
+    /// By the number of a leaf, the first stack to have it, after its caller. Where there are a million leaves, each
+    /// has one stack, which this finds without hashing.
+    first_of_leaf: Vec<(StackId, StackId)>,
+    others: HashMap<(StackId, F), StackId>,
 }
 
 impl<F> Default for Stacks<F> {
     fn default() -> Self {
-        Self { steps: Vec::new(), lookup: HashMap::default() }
+        Self { steps: Vec::new(), first_of_leaf: Vec::new(), others: HashMap::default() }
     }
 }
 
-impl<F: Copy + Eq + Hash> Stacks<F> {
+impl<F: Leaf> Stacks<F> {
     /// The stack that is `caller` with `frame` on top.
     #[inline(always)]
     pub fn push(&mut self, caller: StackId, frame: F) -> StackId {
-        self.lookup.get(&(caller, frame)).copied().unwrap_or_else(|| self.add(caller, frame))
+        let known = match frame.number().map(|number| self.first_of_leaf.get(number)) {
+            Some(None | Some((_, StackId::EMPTY))) => None,
+            Some(Some(&(first_caller, first))) if first_caller == caller => Some(first),
+            _ => self.others.get(&(caller, frame)).copied(),
+        };
+        known.unwrap_or_else(|| self.add(caller, frame))
     }
 
     #[inline(never)]
     fn add(&mut self, caller: StackId, frame: F) -> StackId {
         self.steps.push((caller, frame));
         let id = StackId::new(self.steps.len());
-        self.lookup.insert((caller, frame), id);
+        let first = frame.number().map(|number| {
+            self.first_of_leaf.resize(self.first_of_leaf.len().max(number + 1), Default::default());
+            &mut self.first_of_leaf[number]
+        });
+        match first {
+            Some(first @ (_, StackId::EMPTY)) => *first = (caller, id),
+            _ => _ = self.others.insert((caller, frame), id),
+        }
         id
     }
 
     /// Frees what only pushing needs.
     pub fn seal(&mut self) {
-        self.lookup = HashMap::default();
+        (self.first_of_leaf, self.others) = Default::default();
     }
 
     /// With the empty stack.

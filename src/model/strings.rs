@@ -42,17 +42,23 @@ fn span(bounds: &[u32], id: StringId) -> std::ops::Range<usize> {
 impl Strings {
     #[inline]
     pub fn find(&self, bytes: &[u8]) -> Option<StringId> {
+        self.find_hashed(bytes, hash(bytes))
+    }
+
+    #[inline]
+    fn find_hashed(&self, bytes: &[u8], hash: u64) -> Option<StringId> {
         let is_it = |known: &[u8]| known.len() == bytes.len() && common_prefix(known, bytes) == bytes.len();
-        self.lookup.find(hash(bytes), |&id| is_it(&self.text.as_bytes()[span(&self.bounds, id)])).copied()
+        self.lookup.find(hash, |&id| is_it(&self.text.as_bytes()[span(&self.bounds, id)])).copied()
     }
 
     pub fn intern(&mut self, string: &str) -> StringId {
-        self.find(string.as_bytes()).unwrap_or_else(|| {
+        let own_hash = hash(string.as_bytes());
+        self.find_hashed(string.as_bytes(), own_hash).unwrap_or_else(|| {
             let id = StringId::new(self.len());
             self.text.push_str(string);
             self.bounds.push(self.text.len() as u32);
             let Self { text, bounds, lookup } = self;
-            lookup.insert_unique(hash(string.as_bytes()), id, |&id| hash(&text.as_bytes()[span(bounds, id)]));
+            lookup.insert_unique(own_hash, id, |&id| hash(&text.as_bytes()[span(bounds, id)]));
             id
         })
     }

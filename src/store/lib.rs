@@ -2,6 +2,7 @@
 
 mod batches;
 mod bytes;
+mod dense_map;
 mod mipmap;
 mod order;
 mod packed;
@@ -13,6 +14,7 @@ mod yielding;
 pub use self::{
     batches::{for_each, repeat},
     bytes::common_prefix,
+    dense_map::DenseMap,
     mipmap::{Mipmap, Summary},
     order::{InOrder, rank_of, sorted_by_rank},
     packed::Packed,

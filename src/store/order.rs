@@ -24,13 +24,14 @@ impl<I: Iterator> InOrder for I {}
 /// Sorts by `rank`, and then by `tie`. Far faster on a million items, since it mostly moves plain integers.
 pub fn sorted_by_rank<T: Copy>(items: &[T], rank: impl Fn(&T) -> u64, tie: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
     let index_mask = (items.len() as u64).next_power_of_two() - 1;
-    let mut order: Vec<u64> = items.iter().zip(0..).map(|(item, index)| rank(item) & !index_mask | index).collect();
+    let ranks: Vec<_> = items.iter().map(rank).collect();
+    let mut order: Vec<u64> = ranks.iter().zip(0..).map(|(rank, index)| rank & !index_mask | index).collect();
     order.sort_unstable();
     for near in order.chunk_by_mut(|a, b| a ^ b <= index_mask) {
         near.iter_mut().for_each(|entry| *entry &= index_mask);
         near.sort_unstable_by(|&first, &second| {
-            let (a, b) = (&items[first as usize], &items[second as usize]);
-            rank(a).cmp(&rank(b)).then_with(|| tie(a, b)).then(first.cmp(&second))
+            let (a, b) = (first as usize, second as usize);
+            ranks[a].cmp(&ranks[b]).then_with(|| tie(&items[a], &items[b])).then(a.cmp(&b))
         });
     }
     order.into_iter().map(|index| items[index as usize]).collect()

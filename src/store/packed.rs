@@ -37,6 +37,22 @@ impl<R: Record> Packed<R> {
         }
     }
 
+    /// All records, whether or not it is sealed.
+    #[inline(always)]
+    pub fn pushed(&self) -> impl Iterator<Item = R> {
+        self.range(0..self.len - self.tail.len()).chain(self.tail.iter().copied())
+    }
+
+    /// Before it is sealed, keeps only the first `len` records.
+    pub fn truncate(&mut self, len: usize) {
+        if len < self.pages.len() * PAGE_LEN {
+            self.tail = self.range(len - len % PAGE_LEN..len).collect();
+            self.pages.truncate(len / PAGE_LEN);
+        }
+        self.len = self.len.min(len);
+        self.tail.truncate(self.len % PAGE_LEN);
+    }
+
     /// Ends the pushing and starts the reading.
     #[must_use]
     pub fn seal(mut self) -> Self {
@@ -83,6 +99,21 @@ impl<R: Record> Packed<R> {
     #[inline(always)]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = R> + ExactSizeIterator {
         self.range(0..self.len)
+    }
+
+    /// Visits the records of `range` until `visit` returns false. It is quicker than an iterator, which looks up the page
+    /// of each.
+    #[inline(always)]
+    pub fn visit_while(&self, mut range: Range<usize>, mut visit: impl FnMut(usize, R) -> bool) {
+        while !range.is_empty() {
+            let (page, end) = (self.pages[range.start / PAGE_LEN].view(), (range.start / PAGE_LEN + 1) * PAGE_LEN);
+            for index in range.start..range.end.min(end) {
+                if !visit(index, page.get(index % PAGE_LEN)) {
+                    return;
+                }
+            }
+            range.start = end;
+        }
     }
 
     /// The first index from `from` on whose record is not `before`. It gallops, so a near answer is cheap.
@@ -137,6 +168,21 @@ mod tests {
             assert_eq!(packed.iter().collect::<Vec<_>>(), plain);
             assert_eq!(packed.get(plain.len()), None);
         }
+    }
+
+    #[test]
+    fn truncates_like_a_vec() {
+        let (mut rng, mut plain, mut packed) = (fastrand::Rng::with_seed(3), Vec::new(), Packed::default());
+        for _ in 0..50 {
+            for value in 0..rng.u32(..3000) {
+                plain.push(value);
+                packed.push(value);
+            }
+            let len = (plain.len() + 500).saturating_sub(rng.usize(..2000));
+            plain.truncate(len);
+            packed.truncate(len);
+        }
+        assert_eq!(packed.seal().iter().collect::<Vec<_>>(), plain);
     }
 
     #[test]

@@ -62,10 +62,32 @@ impl<R: Record> Page<R> {
         size_of::<Self>() + self.bytes.len()
     }
 
-    /// Always inlined, so that fields which the caller ignores are not read.
     #[inline(always)]
     pub fn get(&self, index: usize) -> R {
         debug_assert!(index < self.len());
+        self.view().get(index)
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> PageView<'_, R> {
+        let Self { bases, masks, offsets, stride, .. } = *self;
+        PageView { bases, masks, offsets, stride, bytes: &self.bytes }
+    }
+}
+
+/// A copy of a page's layout, which the compiler need not read again after each write of a loop.
+pub(super) struct PageView<'a, R: Record> {
+    bases: R::Bits,
+    masks: R::Bits,
+    offsets: [u8; MAX_FIELDS],
+    stride: u8,
+    bytes: &'a [u8],
+}
+
+impl<R: Record> PageView<'_, R> {
+    /// Always inlined, so that fields which the caller ignores are not read.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> R {
         let window = &self.bytes[index * usize::from(self.stride)..][..WINDOW];
         let mut bits = self.bases;
         for (field, value) in bits.as_mut().iter_mut().enumerate() {

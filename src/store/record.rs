@@ -52,17 +52,25 @@ pub trait Record: Copy {
     fn from_bits(bits: Self::Bits) -> Self;
 }
 
-impl Record for u32 {
-    type Bits = [i64; 1];
-    #[inline]
-    fn to_bits(&self) -> Self::Bits {
-        [i64::from(*self)]
-    }
-    #[inline]
-    fn from_bits([bits]: Self::Bits) -> Self {
-        bits as u32
-    }
+macro_rules! integer_records {
+    ($($integer:ty),*) => {$(
+        impl Record for $integer {
+            type Bits = [i64; 1];
+
+            #[inline]
+            fn to_bits(&self) -> Self::Bits {
+                [i64::from(*self)]
+            }
+
+            #[inline]
+            fn from_bits([bits]: Self::Bits) -> Self {
+                bits as Self
+            }
+        }
+    )*};
 }
+
+integer_records!(u32, i64);
 
 /// Declares a struct of [`Field`]s and makes it a [`Record`].
 #[macro_export]

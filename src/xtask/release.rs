@@ -1,9 +1,16 @@
 //! The release build. Each binary is split into modules, and each of those goes through wasm-opt.
 
-use std::{collections::BTreeMap, fmt::Write, fs, path::Path, process::Command, thread};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Write,
+    fs,
+    path::Path,
+    process::Command,
+    thread,
+};
 
 use anyhow::{Context, Result, ensure};
-use wasm_encoder::{ExportSection, Module, RawSection};
+use wasm_encoder::{CustomSection, ExportSection, Module, RawSection};
 use wasm_split_cli_support::{Options, SplitWasm};
 use wasmparser::{Parser, Payload};
 
@@ -16,6 +23,10 @@ const WORKER: Binary = Binary {
     // A function inlined into a long loop would stay unoptimised for the whole of the first load.
     wasm_opt_flags: &["-O3", "--one-caller-inline-max-function-size=0"],
 };
+/// In bytes.
+const SMALL_CHUNK: usize = 16_000;
+/// The only lazy module that the first screen of a Chrome trace needs.
+const FIRST_SCREEN_MODULE: &str = "findings";
 const WASM_FEATURES: [&str; 5] = [
     "--enable-simd",
     "--enable-bulk-memory",
@@ -73,12 +84,14 @@ impl Binary {
             options.output_dir = &output.scripts;
             options.main_out_path = &main;
             let split = wasm_split_cli_support::transform(options).map_err(anyhow::Error::msg)?;
-            fs::write(output.scripts.join("__wasm_split.js"), self.module_loaders(&split)?)?;
+
             self.optimize(&bind(&main, output, true)?, &output.wasm.join(format!("{}.wasm", self.name)))?;
             for file in &split.split_modules {
                 let stem = file.file_stem().context("a module has a name")?.to_string_lossy();
                 self.optimize(file, &output.wasm.join(self.file_name(&stem)))?;
             }
+            let bundled = self.bundle_small_chunks(&split, &output.wasm)?;
+            fs::write(output.scripts.join("__wasm_split.js"), self.module_loaders(&split, &bundled)?)?;
             Ok(fs::remove_file(main)?)
         })
     }
@@ -88,11 +101,36 @@ impl Binary {
         format!("{}_{}.wasm", self.name, stem.trim_start_matches("split_"))
     }
 
+    /// The splitter makes a chunk for each set of modules that share code, and most are tiny. A request for each would
+    /// delay a load by a tenth of a second, so they become the custom sections of two files, which `modules.js` takes
+    /// apart. Gives the file that each such stem is now in.
+    fn bundle_small_chunks(self, split: &SplitWasm, folder: &Path) -> Result<BTreeMap<String, String>> {
+        let (mut bundles, mut bundled) = (BTreeMap::<String, Module>::new(), BTreeMap::new());
+        let first_screen = split.prefetch_map.get(FIRST_SCREEN_MODULE);
+        for stem in BTreeSet::from_iter(split.prefetch_map.values().flatten()) {
+            let file = folder.join(self.file_name(stem));
+            let chunk = fs::read(&file)?;
+            if stem.starts_with("chunk_") && chunk.len() < SMALL_CHUNK {
+                let is_needed_first = first_screen.is_some_and(|stems| stems.contains(stem));
+                let name = self.file_name(if is_needed_first { "first_chunks" } else { "other_chunks" });
+                bundles
+                    .entry(name.clone())
+                    .or_default()
+                    .section(&CustomSection { name: "chunk".into(), data: chunk.into() });
+                bundled.insert(stem.clone(), name);
+                fs::remove_file(file)?;
+            }
+        }
+        bundles.into_iter().try_for_each(|(name, bundle)| fs::write(folder.join(name), bundle.finish()))?;
+        Ok(bundled)
+    }
+
     /// Takes the place of the splitter's script, which would fetch by itself.
-    fn module_loaders(self, split: &SplitWasm) -> Result<String> {
+    fn module_loaders(self, split: &SplitWasm, bundled: &BTreeMap<String, String>) -> Result<String> {
         let mut script = "import {loaderOf} from '../modules.js';\n".to_owned();
         for (module, stems) in BTreeMap::from_iter(&split.prefetch_map) {
-            let files: Vec<_> = stems.iter().map(|stem| self.file_name(stem)).collect();
+            let file = |stem| bundled.get(stem).cloned().unwrap_or_else(|| self.file_name(stem));
+            let files = Vec::from_iter(BTreeSet::from_iter(stems.iter().map(file)));
             writeln!(script, "export const __wasm_split_load_{module} = loaderOf({files:?});")?;
         }
         Ok(script)

@@ -17,6 +17,7 @@ use super::{
     metric_set::MetricSet,
     observer::Observer,
     sides::{Side, matches_loosely, sides_of_query},
+    slices::Grouped,
     transformed_stacks::TransformedStacks,
     transforms::StackTransformer,
 };
@@ -278,8 +279,15 @@ pub(crate) fn aggregate_without<'a, 'o: 'a>(
                     labels: is_by_label.then(|| LabelKeys::new(file, &scope.name_args)),
                 };
                 let tracks = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
-                for (owner, index) in tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
-                    aggregator.add_track(TrackId { file: id, index }, owner, &mut budget).await?;
+                let tracks = tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples);
+                let tracks: Vec<_> = tracks.map(|(owner, index)| (TrackId { file: id, index }, owner)).collect();
+                if of_samples {
+                    for (id, owner) in tracks {
+                        aggregator.add_samples(id, owner, &mut budget).await;
+                    }
+                } else {
+                    let grouped = Grouped::new(context, id, expressions[0], &aggregator).await;
+                    aggregator.add_slices(&tracks, grouped, &mut budget).await?;
                 }
                 if !of_samples
                     && file.totals.gpu_time.is_some()

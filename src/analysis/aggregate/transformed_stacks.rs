@@ -48,6 +48,11 @@ impl<'a> TransformedStacks<'a> {
         }
     }
 
+    /// By frame, whether a stack that ends in it is left out. None if that depends on more than its leaf.
+    pub fn exclusions_by_frame(&self) -> Option<&[bool]> {
+        self.reshaper.is_empty().then_some(&self.excluded_frames)
+    }
+
     /// For a stack that [`Self::catch_up`] has got to.
     #[inline(always)]
     pub fn of(&self, stack: StackId) -> Option<TransformedStack> {

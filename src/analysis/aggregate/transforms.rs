@@ -18,6 +18,8 @@ pub enum StageFrame {
     Library(StringId),
 }
 
+impl model::Leaf for StageFrame {}
+
 impl StageFrame {
     pub fn name(self, frame_table: &FrameTable) -> Cow<'_, str> {
         match self {
@@ -118,6 +120,10 @@ impl<'a> StackTransformer<'a> {
             stages: libraries.into_iter().chain(scope.transforms.iter().map(Rule::Transform)).map(stage).collect(),
             frame_table,
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stages.is_empty()
     }
 
     /// Takes the stacks of its input in the order of their ids. Returns the step that this adds to its output, if any.

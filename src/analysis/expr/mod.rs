@@ -7,6 +7,7 @@ mod complete;
 pub(crate) mod evaluate;
 pub(crate) mod fields;
 mod lists;
+pub(crate) mod needs;
 mod operators;
 pub(crate) mod parse;
 mod syntax;

@@ -40,6 +40,13 @@ impl KeyId {
     }
 }
 
+impl model::Leaf for KeyId {
+    #[inline(always)]
+    fn number(self) -> Option<usize> {
+        Some(self.index())
+    }
+}
+
 pub const NO_VALUE: &str = "(none)";
 
 /// Stored views hold hashes of these texts: see `stable_hash`.
@@ -87,6 +94,8 @@ pub struct Keys {
     /// The functions of minified scripts that could not be matched across the sides.
     pub unmatched: foldhash::HashSet<KeyId>,
     pub keys: Vec<(Key, Option<Color>)>,
+    /// By the id of a name, the first function to have it. Nearly every name has only one, which this finds without hashing.
+    first_of_name: Vec<Option<KeyId>>,
     lookup: HashTable<KeyId>,
     pub strings: Strings,
     /// By the id of a name, how many keys have it.
@@ -116,6 +125,7 @@ impl Keys {
         Self {
             unmatched: Default::default(),
             keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
+            first_of_name: Vec::new(),
             lookup: HashTable::new(),
             strings: Strings::default(),
             same_named: Vec::new(),
@@ -164,10 +174,8 @@ impl Keys {
     }
 
     fn reserve(&mut self, count: usize) {
-        let Self { keys, lookup, strings, .. } = self;
-        strings.reserve(count);
-        keys.reserve(count);
-        lookup.reserve(count, |id| hash(keys[id.index()].0));
+        self.strings.reserve(count);
+        self.keys.reserve(count);
     }
 
     /// None if the keys come from events.
@@ -185,18 +193,28 @@ impl Keys {
     }
 
     fn find_key(&self, key: Key) -> Option<KeyId> {
-        self.lookup.find(hash(key), |id| self.keys[id.index()].0 == key).copied()
+        let is_it = |id: &KeyId| self.keys[id.index()].0 == key;
+        if let Key::Code { texts: [name, ..], .. } = key
+            && let Some(first) = Some((*self.first_of_name.get(name.index())?)?).filter(is_it)
+        {
+            return Some(first);
+        }
+        self.lookup.find(hash(key), is_it).copied()
     }
 
     pub fn intern(&mut self, key: Key, color: Option<Color>) -> KeyId {
         self.find_key(key).unwrap_or_else(|| {
+            let id = KeyId(self.keys.len() as u32);
+            self.keys.push((key, color));
             if let Key::Code { texts: [name, ..], .. } = key {
                 self.same_named.resize(self.strings.len(), 0);
                 self.same_named[name.index()] = self.same_named[name.index()].saturating_add(1);
+                self.first_of_name.resize(self.strings.len(), None);
+                if *self.first_of_name[name.index()].get_or_insert(id) == id {
+                    return id;
+                }
             }
-            let Self { keys, lookup, .. } = self;
-            keys.push((key, color));
-            *lookup.insert_unique(hash(key), KeyId(keys.len() as u32 - 1), |id| hash(keys[id.index()].0)).get()
+            *self.lookup.insert_unique(hash(key), id, |id| hash(self.keys[id.index()].0)).get()
         })
     }
 

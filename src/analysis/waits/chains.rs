@@ -27,6 +27,8 @@ pub enum ChainStep {
     Unknown,
 }
 
+impl model::Leaf for ChainStep {}
+
 /// Who has a CPU.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CpuOwner {

@@ -1,5 +1,7 @@
 //! Tells blocking calls by their names. Most formats do not say which slices wait, but programs name them alike.
 
+use wide::u32x8;
+
 /// Before a noun, these only describe it, as in `WaitQueue`.
 const WAIT_WORDS: [&str; 3] = ["wait", "waiting", "sleep"];
 /// These name a blocking call wherever they stand.
@@ -103,7 +105,18 @@ pub fn is_javascript(file: &str) -> bool {
         || ["http", "file:", "node:"].iter().any(|scheme| file.starts_with(scheme))
 }
 
+/// A quick test that every name of a wait passes, and few others. A trace may have a million names.
+fn may_be_wait(name: &str) -> bool {
+    const STEMS: [[u8; 4]; 8] = [*b"wait", *b"slee", *b"sync", *b"idle", *b"join", *b"lock", *b"fini", *b"tent"];
+    let stems = u32x8::from(STEMS.map(u32::from_le_bytes));
+    let lower_case = |&letters: &[u8; 4]| u32x8::splat(u32::from_le_bytes(letters) | 0x2020_2020);
+    name.as_bytes().array_windows().any(|letters| stems.simd_eq(lower_case(letters)).any())
+}
+
 pub fn is_wait(name: &str) -> bool {
+    if !may_be_wait(name) {
+        return false;
+    }
     let name = name.trim_start_matches(['<', '(']);
     // Parameters, template arguments and locations name other things.
     let mut depth = 0;
@@ -139,7 +152,14 @@ fn is_waiting_function(qualified: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::is_wait;
+    use super::*;
+
+    #[test]
+    fn the_quick_test_passes_every_word_for_a_wait() {
+        for word in WAIT_WORDS.iter().chain(&CALL_WORDS).chain(&BLOCKING_CALLS) {
+            assert!(is_wait(word), "{word}");
+        }
+    }
 
     #[test]
     fn blocking_calls_are_told_by_whole_words() {

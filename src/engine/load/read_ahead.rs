@@ -34,7 +34,7 @@ impl<'a> ReadAhead<'a> {
         // After the first read, helpers may take over.
         self.next = (start > 0 && end < size).then(|| self.source.read(range_from(end)));
         self.position = end;
-        decompressor.feed(&bytes.await?);
+        decompressor.feed(bytes.await?);
         Ok(true)
     }
 }

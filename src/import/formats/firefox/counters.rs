@@ -7,7 +7,7 @@ use model::{Builder, DiagnosticKind, ProcessId, RecordedId};
 use super::{
     profile::{Profile, key},
     samples::cpu_use,
-    table::Table,
+    table::{Column, Table},
 };
 
 const BAD_VALUE: DiagnosticKind =
@@ -23,17 +23,17 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
     let grouped = groups.items().next().unwrap_or(groups).get("samples");
     let table = Table::new(if grouped.is_there() { grouped } else { counter.get("samples") });
 
-    let cpu_unit = cpu_use(&profile.meta.get("sampleUnits").get("threadCPUDelta").text());
+    let cpu_unit = cpu_use(&profile.cpu_unit);
     let (is_level, unit, factor) = match (&*counter.get("category").text(), cpu_unit) {
         ("Memory", _) => (true, " (bytes)", 1.0),
         ("CPU", Some((Metric::CPU, _, nanoseconds))) => (false, " (cores)", nanoseconds),
         _ => (false, " per second", 1e9),
     };
     let name = builder.frame_table.intern_string(&(counter.get("name").text() + unit));
-    let (id, counts) = (builder.counter(process, name), table.column("count"));
+    let id = builder.counter(process, name);
     let (mut level, mut before) = (0.0, None);
-    for (row, time) in table.times().into_iter().enumerate() {
-        let Some((time, change)) = profile.time(time).zip(counts.at(row).real()) else {
+    for (row, time) in table.times().enumerate() {
+        let Some((time, change)) = profile.time(time).zip(table.real(Column::Count, row)) else {
             builder.diagnostics.add(&BAD_VALUE, table.offset, builder.frame_table.text(name));
             continue;
         };

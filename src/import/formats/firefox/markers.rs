@@ -1,6 +1,6 @@
 //! A thread's markers, on a track of their own: they overlap each other freely, and are no part of its stacks.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, rc::Rc};
 
 use foldhash::{HashMap, fast::FixedState};
 use json::{Object, Value, contents};
@@ -11,47 +11,48 @@ use super::{
     network::{self, Phase},
     profile::Profile,
     stacks::Tables,
-    table::Table,
+    table::{Column, Table},
 };
 
 const BAD_MARKER: DiagnosticKind =
     DiagnosticKind::warning("bad-marker", "Markers that have no usable time were skipped.");
 
 /// By type of marker, the fields whose values are places among the strings. Those of flows also have a phase.
-#[derive(Default)]
-pub struct Schemas<'a> {
-    by_type: HashMap<&'a [u8], Vec<Indexed<'a>>>,
+pub struct Schemas {
+    by_type: HashMap<Box<[u8]>, Vec<Indexed>>,
     /// Those of the parent process.
-    inherited: Option<&'a Schemas<'a>>,
+    inherited: Option<Rc<Schemas>>,
 }
 
-type Indexed<'a> = (&'a [u8], Option<FlowPhase>);
+type Indexed = (Box<[u8]>, Option<FlowPhase>);
 
-impl<'a> Schemas<'a> {
-    pub fn new(profile: &Profile<'a>, inherited: &'a Self) -> Self {
-        let field = |field: Object<'a>| {
+impl Schemas {
+    pub fn new(meta: &Object, inherited: Option<Rc<Self>>) -> Self {
+        let field = |field: Object| {
             let phase = match contents(field.get("format").token) {
                 b"unique-string" => None,
                 b"flow-id" => Some(FlowPhase::Step),
                 b"terminating-flow-id" => Some(FlowPhase::Stop),
                 _ => return None,
             };
-            Some((contents(field.get("key").token), phase))
+            Some((contents(field.get("key").token).into(), phase))
         };
-        let fields = |object: &Object<'a>| {
-            object.either(&["fields", "data"]).items().map(Value::object).filter_map(field).collect()
-        };
-        let schemas = profile.meta.get("markerSchema").items().map(Value::object);
-        let by_type = schemas.map(|schema| (schema.get("name").token, fields(&schema))).collect();
-        Self { by_type, inherited: Some(inherited) }
+        let fields =
+            |object: &Object| object.either(&["fields", "data"]).items().map(Value::object).filter_map(field).collect();
+        let schemas = meta.get("markerSchema").items().map(Value::object);
+        let mut by_type: HashMap<_, _> =
+            schemas.map(|schema| (schema.get("name").token.into(), fields(&schema))).collect();
+        // Screenshots have no schema.
+        if inherited.is_none() {
+            by_type.entry(Box::from(&br#""CompositorScreenshot""#[..])).or_insert(vec![(b"url"[..].into(), None)]);
+        }
+        Self { by_type, inherited }
     }
 
-    fn indexed_fields(&self, marker_type: &[u8]) -> &[Indexed<'a>] {
-        match (self.by_type.get(marker_type), self.inherited) {
+    fn indexed_fields(&self, marker_type: &[u8]) -> &[Indexed] {
+        match (self.by_type.get(marker_type), &self.inherited) {
             (Some(fields), _) => fields,
             (None, Some(inherited)) => inherited.indexed_fields(marker_type),
-            // Screenshots have no schema.
-            (None, None) if marker_type == b"\"CompositorScreenshot\"" => &[(b"url", None)],
             (None, None) => &[],
         }
     }
@@ -59,9 +60,8 @@ impl<'a> Schemas<'a> {
 
 /// Its start and its end. One that has only one of them is half of a pair.
 fn times(table: &Table, row: usize, data: &Object) -> [Option<f64>; 2] {
-    let cell = |name| table.cell(name, Some(row));
-    let (start, end, time) = (cell("startTime").real(), cell("endTime").real(), cell("time").real());
-    match (cell("phase").index(), contents(data.get("interval").token)) {
+    let [start, end, time] = [Column::StartTime, Column::EndTime, Column::Time].map(|column| table.real(column, row));
+    match (table.index(Column::Phase, row), contents(data.get("interval").token)) {
         (Some(0), _) => [start, start],
         (Some(1), _) => [start, end].map(|time| time.filter(|_| start.and(end).is_some())),
         (Some(2), _) => [start, None],
@@ -74,44 +74,43 @@ fn times(table: &Table, row: usize, data: &Object) -> [Option<f64>; 2] {
 }
 
 pub fn read(
-    thread: &Object,
-    id: ThreadId,
+    table: &Table,
+    (id, thread_name): (ThreadId, String),
     profile: &Profile,
     schemas: &Schemas,
     tables: &Tables,
     builder: &mut Builder,
 ) {
-    let (table, track) = (Table::new(thread.get("markers")), builder.add_custom_track());
+    let track = builder.add_custom_track();
     let descriptor = TrackDescriptor {
-        detail: thread.get("name").text(),
+        detail: thread_name.clone(),
         is_async: false,
         ..TrackDescriptor::new(TrackParent::Thread(id), "Markers")
     };
     builder.place_custom_track(track, descriptor);
-    let start_of = |row, data: &Object| match times(&table, row, data) {
+    let start_of = |row, data: &Object| match times(table, row, data) {
         [start, end] if profile.time(start).is_some() && profile.time(end).is_some() => start,
         _ => None,
     };
-    let request_phases = network::phases(&table, start_of);
+    let request_phases = network::phases(table, start_of);
     // Requests overlap freely, and nothing that the thread does meanwhile is part of them.
     let network_track = (!request_phases.is_empty()).then(|| {
         let track = builder.add_custom_track();
-        let descriptor = TrackDescriptor {
-            detail: thread.get("name").text(),
-            ..TrackDescriptor::new(TrackParent::Thread(id), "Network")
-        };
+        let descriptor =
+            TrackDescriptor { detail: thread_name, ..TrackDescriptor::new(TrackParent::Thread(id), "Network") };
         builder.place_custom_track(track, descriptor);
         track
     });
+    let (mut frames, mut json) = (HashMap::default(), Vec::new());
     for_each(0..table.len, |row| {
-        let (cell, offset) = (|name| table.cell(name, Some(row)), table.offset + row as u64);
-        let (mut data, request_phase) = (cell("data").object(), request_phases.get(&row));
-        let [mut start, mut end] = times(&table, row, &data);
+        let (cell, offset) = (|column| table.index(column, row), table.offset + row as u64);
+        let (mut data, request_phase) = (table.payloads.at(row).object(), request_phases.get(&row));
+        let [mut start, mut end] = times(table, row, &data);
         match request_phase {
             Some(Phase::Continued) => return,
             Some(Phase::Unfinished) => end = None,
             Some(&Phase::Last { first }) if first != row => {
-                let first_data = table.cell("data", Some(first)).object();
+                let first_data = table.payloads.at(first).object();
                 start = start_of(first, &first_data);
                 network::merge_payloads(&mut data, first_data);
             }
@@ -120,35 +119,51 @@ pub fn read(
         let (track, async_id) =
             network_track.filter(|_| request_phase.is_some()).map_or((track, 0), |track| (track, row as u64));
 
-        let (indexed, mut members, mut flows) =
-            (schemas.indexed_fields(data.get("type").token), Vec::new(), Vec::new());
+        let (indexed, mut flows) = (schemas.indexed_fields(data.get("type").token), Vec::new());
+        json.clear();
         for (key, value) in &mut data.0 {
-            let field = indexed.iter().find(|field| field.0 == *key);
-            if field.is_some() && !value.token.starts_with(b"\"") && tables.string(*value).is_there() {
-                *value = tables.string(*value);
+            let field = indexed.iter().find(|field| *field.0 == **key);
+            if field.is_some() && !value.token.starts_with(b"\"") && tables.string(value.index()).is_there() {
+                *value = tables.string(value.index());
             }
             let value = value.whole();
             let flow_phase = field.and_then(|field| field.1).filter(|_| !value.is_empty());
             flows.extend(flow_phase.map(|phase| (FixedState::default().hash_one(value), phase)));
-            members.extend((!value.is_empty()).then(|| [b"\"", *key, b"\":", value].concat()));
+            if !value.is_empty() {
+                json.extend_from_slice(if json.is_empty() { b"{\"" } else { b",\"" });
+                json.extend_from_slice(key);
+                json.extend_from_slice(b"\":");
+                json.extend_from_slice(value);
+            }
         }
         let is_users = contents(data.get("type").token) == b"UserTiming" && data.get("name").is_there();
-        let name = if is_users { data.get("name") } else { tables.string(cell("name")) }.text();
+        let name = || if is_users { data.get("name") } else { tables.string(cell(Column::Name)) }.text();
         let (edge, time, end) = match [start, end].map(|time| profile.time(time)) {
-            [Some(start), Some(end)] if end > start || end == start && cell("phase").index() == Some(1) => {
+            [Some(start), Some(end)] if end > start || end == start && cell(Column::Phase) == Some(1) => {
                 (BeginEnd::Begin, start, Some(end))
             }
             [Some(start), Some(_)] => (BeginEnd::Instant, start, None),
             [Some(start), None] => (BeginEnd::Begin, start, None),
             [None, Some(end)] => (BeginEnd::End, end, None),
-            [None, None] => return builder.diagnostics.add(&BAD_MARKER, table.offset, &name),
+            [None, None] => return builder.diagnostics.add(&BAD_MARKER, table.offset, &name()),
         };
-        let frame = builder.frame_table.named(&name, profile.category(cell("category").index()).0, None);
-        // Firefox emits it for each time that the thread is not asleep, around whatever the thread does.
-        if name == "Awake" && !is_users {
-            builder.frame_table.set_activity(frame, Activity::Enclosing);
-        }
-        let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
+        let mut new_frame = || {
+            let frame = builder.frame_table.named(&name(), profile.category(cell(Column::Category)).0, None);
+            // Firefox emits it for each time that the thread is not asleep, around whatever the thread does.
+            if builder.frame_table.name(frame) == "Awake" && !is_users {
+                builder.frame_table.set_activity(frame, Activity::Enclosing);
+            }
+            frame
+        };
+        let frame = if is_users {
+            new_frame()
+        } else {
+            *frames.entry([Column::Name, Column::Category].map(cell)).or_insert_with(new_frame)
+        };
+        let args = (!json.is_empty()).then(|| {
+            json.push(b'}');
+            builder.args.add(&json)
+        });
         let event = Event { time, frame, args, offset };
         match end {
             Some(end) => builder.declared_slice(track, async_id, event, end),

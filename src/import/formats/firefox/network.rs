@@ -27,9 +27,10 @@ struct Marker<'a> {
 
 /// By row, for the markers that are of requests. `start_of` gives a marker's start, if its times are usable.
 pub fn phases(table: &Table, start_of: impl Fn(usize, &Object) -> Option<f64>) -> HashMap<usize, Phase> {
-    let (mut markers, payloads) = (Vec::new(), table.column("data"));
+    let (mut markers, payloads) = (Vec::new(), &table.payloads);
     let finder = memchr::memmem::Finder::new(b"\"STATUS_");
-    for_each((0..table.len).filter(|&row| finder.find(payloads.at(row).token).is_some()), |row| {
+    let rows = if finder.find(&payloads.text).is_some() { 0..table.len } else { 0..0 };
+    for_each(rows.filter(|&row| finder.find(payloads.at(row).token).is_some()), |row| {
         let data = payloads.at(row).object();
         if contents(data.get("type").token) == b"Network" && data.get("id").is_there() {
             let (id, is_start) = (data.get("id").token, contents(data.get("status").token) == b"STATUS_START");

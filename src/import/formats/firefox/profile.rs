@@ -5,19 +5,36 @@ use json::{Object, Value};
 use model::{Builder, RecordedId};
 
 /// What the threads of one process, or of a processed profile, share.
-pub struct Profile<'a> {
-    pub whole: Object<'a>,
-    pub meta: Object<'a>,
+pub struct Profile {
     /// Each one's name and colour.
-    pub categories: Vec<(String, Option<Color>)>,
+    categories: Vec<(String, Option<Color>)>,
     /// How much later than the first process's its clock starts, in milliseconds.
-    pub delay: f64,
+    delay: f64,
+    /// In nanoseconds.
+    pub period: i64,
+    pub cpu_unit: String,
+    /// In a profile of sizes, a sample's time is a place in a file.
+    pub is_timed: bool,
+    /// Firefox samples a thread that sleeps too.
+    pub is_of_firefox: bool,
 }
 
-impl Profile<'_> {
+impl Profile {
+    pub fn new(meta: &Object, first_start: Option<f64>) -> Self {
+        let category = |value: Value| (value.get("name").text(), color(&value.get("color").text()));
+        Self {
+            categories: meta.get("categories").items().map(category).collect(),
+            delay: meta.get("startTime").real().zip(first_start).map_or(0.0, |(own, first)| own - first),
+            period: (meta.get("interval").real().unwrap_or(1.0).clamp(0.0, 1e6) * 1e6) as i64,
+            cpu_unit: meta.get("sampleUnits").get("threadCPUDelta").text(),
+            is_timed: meta.get("sampleUnits").get("time").text() != "bytes",
+            is_of_firefox: meta.get("configuration").is_there(),
+        }
+    }
+
     /// From milliseconds on its own clock.
     pub fn time(&self, milliseconds: Option<f64>) -> Option<i64> {
-        Some(((milliseconds? + self.delay) * 1e6).round() as i64)
+        Some(((milliseconds? + self.delay) * 1e6).round_ties_even() as i64)
             .filter(|time| time.unsigned_abs() < MAX_TIME as u64 / 2)
     }
 
@@ -34,7 +51,7 @@ pub fn key(id: Value, builder: &mut Builder) -> Option<RecordedId> {
     Some(text.parse().map_or_else(|_| RecordedId::Text(builder.frame_table.intern_string(&text)), RecordedId::Number))
 }
 
-pub fn color(name: &str) -> Option<Color> {
+fn color(name: &str) -> Option<Color> {
     let hue = match name.trim_start_matches("light") {
         "transparent" => return Some(Color::LIGHT_GREY),
         "grey" | "gray" | "darkgrey" | "darkgray" => return Some(Color::DARK_GREY),

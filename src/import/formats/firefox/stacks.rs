@@ -9,17 +9,21 @@ use json::{Object, Value};
 use model::{Activity, Builder, CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId};
 use store::InOrder;
 
-use super::{profile::Profile, table::Table};
+use super::{
+    parts::{Parts, TableName},
+    profile::Profile,
+    table::{Column, Table, Values},
+};
 use crate::frames::{self, ParsedFrame};
 
 // From version 71 on, a row's flags say which of its cells mean anything.
-const IS_INLINED: i64 = 1;
-const HAS_ADDRESS: i64 = 1 << 1;
-const HAS_CATEGORY: i64 = 1 << 2;
-const HAS_RESOURCE: i64 = 1 << 2;
-const HAS_SOURCE: i64 = 1 << 3;
-const HAS_LINE: i64 = 1 << 4;
-const HAS_COLUMN: i64 = 1 << 5;
+const IS_INLINED: usize = 1;
+const HAS_ADDRESS: usize = 1 << 1;
+const HAS_CATEGORY: usize = 1 << 2;
+const HAS_RESOURCE: usize = 1 << 2;
+const HAS_SOURCE: usize = 1 << 3;
+const HAS_LINE: usize = 1 << 4;
+const HAS_COLUMN: usize = 1 << 5;
 
 pub struct Library {
     path: String,
@@ -58,43 +62,44 @@ impl Libraries {
     }
 }
 
-#[derive(Default)]
-pub struct Tables<'a> {
-    strings: Rc<[Value<'a>]>,
-    sources: Rc<Table<'a>>,
-    stacks: Table<'a>,
-    frames: Table<'a>,
-    functions: Table<'a>,
-    resources: Table<'a>,
+pub struct Tables {
+    strings: Rc<Values>,
+    sources: Rc<Table>,
+    stacks: Table,
+    frames: Table,
+    functions: Table,
+    resources: Table,
     /// Before version 41, each thread has its own.
     libraries: Option<Libraries>,
 }
 
-impl<'a> Tables<'a> {
-    pub fn new(owner: &Object<'a>, shared: &Self) -> Self {
-        let (strings, sources) = (owner.either(&["stringArray", "stringTable"]), owner.get("sources"));
-        let [stacks, frames, functions, resources] =
-            ["stackTable", "frameTable", "funcTable", "resourceTable"].map(|key| Table::new(owner.get(key)));
+impl Tables {
+    pub fn new(owner: &mut Parts, shared: Option<&Self>) -> Self {
+        let (strings, sources) = (owner.strings.take(), owner.table(TableName::Sources).take());
         Self {
-            strings: if strings.is_there() { strings.items().collect() } else { shared.strings.clone() },
-            sources: if sources.is_there() { Rc::new(Table::new(sources)) } else { shared.sources.clone() },
-            libraries: Some(owner.get("libs")).filter(|value| value.is_there()).map(libraries),
-            stacks,
-            frames,
-            functions,
-            resources,
+            strings: strings.map(Rc::new).or(shared.map(|shared| shared.strings.clone())).unwrap_or_default(),
+            sources: sources.map(Rc::new).or(shared.map(|shared| shared.sources.clone())).unwrap_or_default(),
+            libraries: Some(owner.members.object().get("libs")).filter(|value| value.is_there()).map(libraries),
+            stacks: owner.take(TableName::Stacks),
+            frames: owner.take(TableName::Frames),
+            functions: owner.take(TableName::Functions),
+            resources: owner.take(TableName::Resources),
         }
     }
 
-    pub fn string(&self, index: Value) -> Value<'a> {
-        index.index().and_then(|index| self.strings.get(index)).copied().unwrap_or_default()
+    pub fn bytes(&self) -> usize {
+        self.strings.bytes() + self.stacks.bytes() + self.frames.bytes() + self.functions.bytes()
+    }
+
+    pub fn string(&self, index: Option<usize>) -> Value<'_> {
+        index.map(|index| self.strings.at(index)).unwrap_or_default()
     }
 
     /// None for a root. A caller always comes first.
     fn caller(&self, stack: usize) -> Option<usize> {
-        match self.stacks.cell("prefixOffset", Some(stack)).index() {
+        match self.stacks.index(Column::PrefixOffset, stack) {
             Some(distance) => stack.checked_sub(distance),
-            None => self.stacks.cell("prefix", Some(stack)).index(),
+            None => self.stacks.index(Column::Prefix, stack),
         }
         .filter(|&caller| caller < stack)
     }
@@ -140,47 +145,46 @@ impl<'a> Tables<'a> {
         builder: &mut Builder,
     ) -> FrameId {
         let (libraries, function) =
-            (self.libraries.as_ref().unwrap_or(libraries), self.frames.cell("func", row).index());
+            (self.libraries.as_ref().unwrap_or(libraries), self.frames.index(Column::Function, row));
         let of_frame = |name, flag| flagged(&self.frames, name, row, flag);
         let of_function = |name, flag| flagged(&self.functions, name, function, flag);
         let name = self.string(if function.is_some() {
-            self.functions.cell("name", function)
+            self.functions.index(Column::Name, function)
         } else {
-            self.frames.cell("location", row)
+            self.frames.index(Column::Location, row)
         });
         if name.whole().is_empty() {
             return frames::unknown(self.frames.offset, builder);
         }
-        let source = self.sources.cell("filename", of_function("source", HAS_SOURCE).index());
-        let file =
-            self.string(if source.is_there() { source } else { self.functions.cell("fileName", function) }).text();
-        let (name, number) = (name.text(), |value: Value| value.index().unwrap_or(0) as u32);
+        let source = self.sources.index(Column::SourceName, of_function(Column::Source, HAS_SOURCE));
+        let file = self.string(source.or(self.functions.index(Column::FileName, function))).text();
+        let (name, number) = (name.text(), |cell: Option<usize>| cell.unwrap_or(0) as u32);
         let mut frame = if function.is_none() {
             self.located(&name, libraries, builder)
         } else {
-            let of_resource = self.resources.cell("lib", of_function("resource", HAS_RESOURCE).index());
-            let library = of_frame("lib", HAS_ADDRESS)
-                .index()
-                .or(of_resource.index())
-                .and_then(|index| libraries.list.get(index));
-            let (path, address) =
-                (library.map_or("", |library| &library.path), of_frame("address", HAS_ADDRESS).index());
+            let of_resource = self.resources.index(Column::Library, of_function(Column::Resource, HAS_RESOURCE));
+            let library =
+                of_frame(Column::Library, HAS_ADDRESS).or(of_resource).and_then(|index| libraries.list.get(index));
+            let (path, address) = (library.map_or("", |library| &library.path), of_frame(Column::Address, HAS_ADDRESS));
             let location =
                 address.map(|address| frames::in_image(path, address as u64, !name.starts_with("0x"), builder));
-            let declared_at =
-                (number(of_function("lineNumber", HAS_LINE)), number(of_function("columnNumber", HAS_COLUMN)));
-            let flags = self.frames.cell("flags", row).integer();
+            let declared_at = (
+                number(of_function(Column::LineNumber, HAS_LINE)),
+                number(of_function(Column::ColumnNumber, HAS_COLUMN)),
+            );
+            let flags = self.frames.index(Column::Flags, row);
             let is_inlined =
-                flags.map_or(number(self.frames.cell("inlineDepth", row)) > 0, |flags| flags & IS_INLINED != 0);
+                flags.map_or(number(self.frames.index(Column::InlineDepth, row)) > 0, |flags| flags & IS_INLINED != 0);
             let location = CodeLocation { declared_at, is_inlined, ..location.unwrap_or_default() };
             ParsedFrame { name: &name, file: &file, library: base_name(path), location, ..ParsedFrame::default() }
         };
-        let offset = format!("{:#x}", frame.location.address);
+        let offset;
         if frame.name.is_empty() && frame.location.address > 0 {
             builder.diagnostics.add(&NO_SYMBOLS, Diagnostic::NO_OFFSET, frame.library);
+            offset = format!("{:#x}", frame.location.address);
+            frame.name = &offset;
         }
-        frame.name = if frame.name.is_empty() && frame.location.address > 0 { &offset } else { frame.name };
-        frame.location.line = if frame.file.is_empty() { 0 } else { number(of_frame("line", HAS_LINE)) };
+        frame.location.line = if frame.file.is_empty() { 0 } else { number(of_frame(Column::Line, HAS_LINE)) };
         (frame.category, frame.color) =
             (if category.0 == "Kernel" { FrameTable::KERNEL } else { category.0 }, category.1);
         let label = frame.frame(builder);
@@ -193,25 +197,33 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn flagged<'a>(table: &Table<'a>, name: &str, row: Option<usize>, flag: i64) -> Value<'a> {
-    let is_meant = table.cell("flags", row).integer().is_none_or(|flags| flags & flag != 0);
-    table.cell(name, row.filter(|_| is_meant))
+fn flagged(table: &Table, column: Column, row: Option<usize>, flag: usize) -> Option<usize> {
+    table.index(column, row.filter(|_| table.index(Column::Flags, row).is_none_or(|flags| flags & flag != 0)))
 }
 
 /// Tables, and what has been made of them so far.
-pub struct Code<'a> {
-    pub tables: Rc<Tables<'a>>,
+pub struct Code {
+    pub tables: Tables,
     /// By row, with the category that its callees inherit.
     stacks: Vec<Option<(StackId, Option<usize>)>>,
     frames: HashMap<(Option<usize>, Option<usize>), FrameId>,
 }
 
-impl<'a> Code<'a> {
-    pub fn new(tables: Rc<Tables<'a>>) -> Self {
+impl Code {
+    pub fn new(tables: Tables) -> Self {
         Self { stacks: vec![None; tables.stacks.len], tables, frames: HashMap::default() }
     }
 
+    #[inline(always)]
     pub fn stack(&mut self, row: usize, profile: &Profile, libraries: &Libraries, builder: &mut Builder) -> StackId {
+        match self.stacks.get(row) {
+            Some(&Some((stack, _))) => stack,
+            _ => self.new_stack(row, profile, libraries, builder),
+        }
+    }
+
+    #[inline(never)]
+    fn new_stack(&mut self, row: usize, profile: &Profile, libraries: &Libraries, builder: &mut Builder) -> StackId {
         let Self { tables, stacks, frames } = self;
         if row >= stacks.len() {
             let frame = frames::unknown(tables.stacks.offset, builder);
@@ -224,8 +236,8 @@ impl<'a> Code<'a> {
         }
         let (mut stack, mut category) = next.and_then(|row| stacks[row]).unwrap_or_default();
         for row in way.into_iter().rev() {
-            let frame = tables.stacks.cell("frame", Some(row)).index();
-            category = flagged(&tables.frames, "category", frame, HAS_CATEGORY).index().or(category);
+            let frame = tables.stacks.index(Column::Frame, row);
+            category = flagged(&tables.frames, Column::Category, frame, HAS_CATEGORY).or(category);
             let make = || tables.frame(frame, profile.category(category), libraries, builder);
             let label = *frames.entry((frame, category)).or_insert_with(make);
             stack = builder.stacks.push(stack, label);

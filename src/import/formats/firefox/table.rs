@@ -1,74 +1,169 @@
-//! A table, whether it is written as rows under a schema or as columns.
+//! A table, whether it is written as rows under a schema or as columns. Its cells are numbers, but for the payloads of markers.
 
-use json::Value;
+use json::{Cursor, Value};
 
+macro_rules! columns {
+    ($($variant:ident $name:literal)*) => {
+        /// Those that are read, of any table.
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum Column { $($variant,)* }
+
+        const COLUMNS: &[(&[u8], Column)] = &[$(($name, Column::$variant),)*];
+    };
+}
+
+columns! {
+    Address b"address" Category b"category" ColumnNumber b"columnNumber" Count b"count" Data b"data" EndTime b"endTime"
+    FileName b"fileName" Flags b"flags" Frame b"frame" Function b"func" InlineDepth b"inlineDepth" Library b"lib"
+    Line b"line" LineNumber b"lineNumber" Location b"location" Name b"name" Phase b"phase" Prefix b"prefix"
+    PrefixOffset b"prefixOffset" Resource b"resource" Source b"source" SourceName b"filename" Stack b"stack"
+    StartTime b"startTime" ThreadCpuDelta b"threadCPUDelta" Time b"time" TimeDeltas b"timeDeltas" Weight b"weight"
+}
+
+impl Column {
+    pub fn named(key: &[u8]) -> Option<Self> {
+        COLUMNS.iter().find(|(name, _)| *name == key).map(|&(_, column)| column)
+    }
+}
+
+/// JSON values, end to end.
 #[derive(Default)]
-pub struct Table<'a> {
-    columns: Vec<(&'a [u8], Vec<&'a [u8]>)>,
+pub struct Values {
+    pub text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Values {
+    pub fn push(&mut self, token: &[u8]) {
+        self.text.extend_from_slice(token);
+        self.ends.push(self.text.len());
+    }
+
+    pub fn at(&self, index: usize) -> Value<'_> {
+        let start = |index: usize| index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        self.ends.get(index).map(|&end| Value::of(&self.text[start(index)..end])).unwrap_or_default()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.ends[..])
+    }
+}
+
+/// Rows may be short and columns may be missing, so any cell may be.
+#[derive(Default)]
+pub struct Table {
+    /// By column. A cell that is no number is NaN.
+    cells: [Vec<f64>; COLUMNS.len()],
+    /// The same by position, for rows. Their schema may come after them.
+    by_position: Vec<Vec<f64>>,
+    schema: Vec<(Column, usize)>,
+    pub payloads: Values,
+    pub weight_type: String,
     pub len: usize,
     pub offset: u64,
 }
 
-/// Rows may be short and columns may be missing, so any cell may be.
-#[derive(Clone, Copy)]
-pub struct Column<'a, 't>(&'t [&'a [u8]]);
-
-impl<'a> Column<'a, '_> {
-    pub fn at(self, row: usize) -> Value<'a> {
-        Value { token: self.0.get(row).copied().unwrap_or_default(), ..Value::default() }
-    }
-
-    pub(crate) fn is_there(self) -> bool {
-        !self.0.is_empty()
-    }
+fn number(cell: Value) -> f64 {
+    cell.real().unwrap_or(f64::NAN)
 }
 
-impl<'a> Table<'a> {
-    pub fn new(table: Value<'a>) -> Self {
+impl Table {
+    pub fn at(offset: u64) -> Self {
+        Self { offset, ..Self::default() }
+    }
+
+    pub fn new(table: Value) -> Self {
+        let mut new = Self::at(table.offset as u64);
+        for (key, value) in table.object().0 {
+            new.add_member(key, value);
+            let cells = value.items().take_while(|cell| cell.damage.is_none());
+            Column::named(key).inspect(|&column| cells.for_each(|cell| new.add_cell(column, cell)));
+        }
+        new.end();
+        new
+    }
+
+    /// For what is no column.
+    pub fn add_member(&mut self, key: &[u8], value: Value) {
+        let entry = |(key, position): (&[u8], Value)| Column::named(key).zip(position.index());
+        match key {
+            b"schema" => self.schema = value.object().0.into_iter().filter_map(entry).collect(),
+            b"weightType" => self.weight_type = value.text(),
+            _ => {}
+        }
+    }
+
+    /// The items of `data` are rows or payloads.
+    pub fn add_cell(&mut self, column: Column, cell: Value) {
+        match column {
+            Column::Data if cell.token.starts_with(b"[") => self.add_row(cell),
+            Column::Data => self.payloads.push(cell.token),
+            _ => self.cells[column as usize].push(number(cell)),
+        }
+    }
+
+    /// The quick way to add several cells. Says whether it has added any.
+    #[inline(never)]
+    pub fn add_numbers(&mut self, column: Column, cursor: &mut Cursor) -> bool {
+        let (cells, before) = (&mut self.cells[column as usize], cursor.at);
+        cursor.numbers(|number| {
+            cells.push(number);
+            true
+        });
+        cursor.at > before
+    }
+
+    fn add_row(&mut self, row: Value) {
         /// Each takes room for every row.
         const MAX_COLUMNS: usize = 24;
-        let (object, cells) =
-            (table.object(), |list: Value<'a>| list.items().take_while(|value| value.damage.is_none()));
-        let mut columns: Vec<(_, Vec<_>)>;
-        if object.get("schema").is_there() {
-            let schema = object.get("schema").object();
-            let name = |place| {
-                schema.0.iter().find(|&&(_, position)| position.index() == Some(place)).map_or(&[][..], |&(key, _)| key)
-            };
-            columns = (0..schema.0.len().min(MAX_COLUMNS)).map(|place| (name(place), Vec::new())).collect();
-            for row in cells(object.get("data")) {
-                let mut row = row.items();
-                columns.iter_mut().for_each(|column| column.1.push(row.next().unwrap_or_default().token));
-            }
-        } else {
-            columns =
-                object.0.iter().map(|&(name, list)| (name, cells(list).map(|value| value.token).collect())).collect();
+        let (mut payload, number_of_row) = (&[][..], self.payloads.ends.len());
+        for (position, cell) in row.items().take(MAX_COLUMNS).enumerate() {
+            self.by_position.resize_with(self.by_position.len().max(position + 1), Vec::new);
+            self.by_position[position].resize(number_of_row, f64::NAN);
+            self.by_position[position].push(number(cell));
+            payload = if cell.token.starts_with(b"{") { cell.token } else { payload };
         }
-        Self {
-            len: columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0),
-            columns,
-            offset: table.offset as u64,
-        }
+        self.payloads.push(payload);
     }
 
-    pub fn column(&self, name: &str) -> Column<'a, '_> {
-        Column(self.columns.iter().find(|&&(key, _)| key == name.as_bytes()).map_or(&[], |(_, cells)| cells))
+    /// To be called once all has been added.
+    pub fn end(&mut self) {
+        let mut by_position = std::mem::take(&mut self.by_position);
+        for &(column, position) in &self.schema {
+            self.cells[column as usize] = by_position.get_mut(position).map(std::mem::take).unwrap_or_default();
+        }
+        self.len = self.cells.iter().map(Vec::len).fold(self.payloads.ends.len(), usize::max);
     }
 
-    pub fn cell(&self, name: &str, row: Option<usize>) -> Value<'a> {
-        row.map(|row| self.column(name).at(row)).unwrap_or_default()
+    pub fn bytes(&self) -> usize {
+        self.cells.iter().chain(&self.by_position).map(|cells| size_of_val(&cells[..])).sum::<usize>()
+            + self.payloads.bytes()
+    }
+
+    pub fn has(&self, column: Column) -> bool {
+        !self.cells[column as usize].is_empty()
+    }
+
+    #[inline(always)]
+    pub fn real(&self, column: Column, row: impl Into<Option<usize>>) -> Option<f64> {
+        self.cells[column as usize].get(row.into()?).copied().filter(|cell| !cell.is_nan())
+    }
+
+    /// None if it is negative.
+    #[inline(always)]
+    pub fn index(&self, column: Column, row: impl Into<Option<usize>>) -> Option<usize> {
+        (self.real(column, row)? as i64).try_into().ok()
     }
 
     /// In milliseconds, for each row.
-    pub fn times(&self) -> Vec<Option<f64>> {
-        let (times, deltas, mut sum) = (self.column("time"), self.column("timeDeltas"), 0.0);
-        let time = |row| match deltas.is_there() {
-            true => {
-                sum += deltas.at(row).real()?;
-                Some(sum)
+    pub fn times(&self) -> impl Iterator<Item = Option<f64>> {
+        let (has_deltas, mut sum) = (self.has(Column::TimeDeltas), 0.0);
+        (0..self.len).map(move |row| {
+            if !has_deltas {
+                return self.real(Column::Time, row);
             }
-            false => times.at(row).real(),
-        };
-        (0..self.len).map(time).collect()
+            sum += self.real(Column::TimeDeltas, row)?;
+            Some(sum)
+        })
     }
 }

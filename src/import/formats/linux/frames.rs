@@ -4,6 +4,7 @@ use api::trace::base_name;
 use foldhash::HashMap;
 use model::{AddressKind, Builder, CodeLocation, FrameId, FrameTable, Instruction, StackId, StringId, Strings};
 use twox_hash::XxHash64;
+use wide::u8x16;
 
 use super::words::{Column, columns, first_word, number, split_at, split_at_last};
 use crate::{frames::ParsedFrame, lines::INVALID_TEXT};
@@ -83,7 +84,12 @@ pub struct FrameParser {
 /// Where the lines that start with a tab end, if a blank line follows them.
 #[inline(always)]
 fn stack_len(text: &[u8]) -> Option<usize> {
-    let end = memchr::memchr_iter(b'\n', text).find(|&at| text.get(at + 1) != Some(&b'\t'))?;
+    let bits = |block: &[u8; 16], byte| u8x16::from_array(*block).simd_eq(u8x16::splat(byte)).to_bitmask();
+    let mut blocks = text.as_chunks().0.iter().zip(text.get(1..)?.as_chunks().0).enumerate();
+    let end = blocks.find_map(|(place, (bytes, next))| {
+        let ends = bits(bytes, b'\n') & !bits(next, b'\t');
+        (ends != 0).then(|| 16 * place + ends.trailing_zeros() as usize)
+    })?;
     (text.get(end + 1) == Some(&b'\n')).then_some(end + 1)
 }
 

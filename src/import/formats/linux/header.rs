@@ -52,7 +52,8 @@ pub fn parse_time(seconds: &[u8]) -> Option<Option<i64>> {
     const OFF_CPU_STAMP: u64 = (!0 << 32) / 1000 * 1000;
     let (whole, fraction) = split_at(seconds, ".")?;
     let scale = 10u64.pow(9usize.checked_sub(fraction.len())? as u32);
-    let time = number(whole, 10)?.checked_mul(1_000_000_000)?.checked_add(number(fraction, 10)? * scale)?;
+    let whole = number(whole, 10).filter(|&whole| whole <= u64::MAX / 1_000_000_000)?;
+    let time = (whole * 1_000_000_000).checked_add(number(fraction, 10)? * scale)?;
     match time {
         OFF_CPU_STAMP.. => Some(None),
         // A sample lasts on past its time.
@@ -108,7 +109,7 @@ fn of_ftrace(text: &[u8]) -> Option<Header<'_>> {
     }
     let (name, tid) = split_at_last(task.trim_ascii_end(), b'-')?;
     // Kernels differ in how many flags come before this one, but no other uses its letters.
-    let context = match flags.iter().find(|flag| b"hHzZs".contains(flag)) {
+    let context = match flags.iter().find(|flag| matches!(flag, b'h' | b'H' | b'z' | b'Z' | b's')) {
         Some(b's') => Context::Soft,
         Some(_) => Context::Hard,
         None if flags.len() >= 3 => Context::Task,

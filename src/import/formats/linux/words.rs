@@ -31,10 +31,13 @@ pub fn last_word(text: &[u8]) -> Halves<'_> {
 }
 
 /// All of `text` must be digits.
-#[inline]
+#[inline(always)]
 pub fn number(text: &[u8], radix: u32) -> Option<u64> {
-    let add =
-        |sum: u64, &byte: &u8| sum.checked_mul(radix.into())?.checked_add(char::from(byte).to_digit(radix)?.into());
+    // Wasm has no quick check for the overflow of a product.
+    let most = u64::MAX / u64::from(radix);
+    let add = |sum: u64, &byte: &u8| {
+        (Some(sum).filter(|&sum| sum <= most)? * u64::from(radix)).checked_add(char::from(byte).to_digit(radix)?.into())
+    };
     text.iter().try_fold(0, add).filter(|_| !text.is_empty())
 }
 

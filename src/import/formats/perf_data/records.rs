@@ -70,6 +70,8 @@ pub struct Address {
     pub is_kernel: bool,
 }
 
+impl model::Leaf for Address {}
+
 /// What happens to a process or a thread.
 pub enum Change {
     Map { pid: u32, mapping: Mapping },

@@ -88,7 +88,8 @@ impl Clocks {
     #[inline(always)]
     pub fn read(&self, own: &mut OwnClocks, id: u32, time: u64) -> Option<(u32, i64)> {
         if !OF_A_SEQUENCE.contains(&id) {
-            return Some((id, (time as i64).wrapping_mul(self.units.get(&id).copied().unwrap_or(1))));
+            let unit = if self.units.is_empty() { None } else { self.units.get(&id) };
+            return Some((id, (time as i64).wrapping_mul(unit.copied().unwrap_or(1))));
         }
         let clock = own.0.iter_mut().find(|clock| clock.id == id)?;
         let time = (time as i64).wrapping_mul(clock.unit).wrapping_add(clock.latest.unwrap_or(0));

@@ -1,8 +1,8 @@
 //! `FtraceEventBundle`: the kernel's events on one CPU, as the entries of a recording.
 
 use crate::sched::SwitchDetails;
+use crate::wire::Error;
 use model::{DiagnosticKind, FrameTable, StackId};
-use protozero::Error;
 
 use super::{
     clocks::{BOOTTIME, MONOTONIC_RAW},
@@ -234,10 +234,10 @@ impl Bundle<'_, '_> {
         let (mut time, mut tid, mut flags, mut payload) = (0, 0, None, (0, &[][..]));
         each(bytes, |number, value| {
             match number {
-                1 => time = value.get_uint64()?,
-                2 => tid = value.get_uint64()?,
-                5 => flags = Some(value.get_uint64()?),
-                _ => payload = (number, value.get_bytes()?),
+                1 => time = value.uint()?,
+                2 => tid = value.uint()?,
+                5 => flags = Some(value.uint()?),
+                _ => payload = (number, value.bytes()?),
             }
             Ok(())
         })?;

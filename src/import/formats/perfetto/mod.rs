@@ -179,7 +179,7 @@ impl Stream {
         if self.is_overinflated {
             builder.diagnostics.add(&INFLATED, offset, "");
         }
-        if is_read && is_whole { Ok(()) } else { Err(protozero::Error) }
+        if is_read && is_whole { Ok(()) } else { Err(wire::Error) }
     }
 }
 

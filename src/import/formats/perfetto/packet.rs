@@ -1,8 +1,8 @@
 //! One `TracePacket`: what it says about its sequence and its time, and who reads the rest.
 
-use foldhash::HashMap;
+use crate::wire::Error;
 use model::{Builder, DiagnosticKind};
-use protozero::Error;
+use store::DenseMap;
 
 use super::{
     clocks::{BOOTTIME, Clocks},
@@ -108,22 +108,22 @@ impl<'a> Packet<'a> {
             #[inline(always)]
             |number, value| {
                 match number {
-                    TIMESTAMP => self.timestamp = Some(value.get_uint64()?),
-                    CLOCK_ID => self.clock = Some(value.get_uint32()?).filter(|&clock| clock != 0),
-                    SEQUENCE_ID => self.sequence = value.get_uint64()?,
-                    SEQUENCE_FLAGS => self.flags |= value.get_uint64()?,
-                    STATE_CLEARED => self.flags |= CLEARS_STATE * u64::from(value.get_bool()?),
-                    PREVIOUS_DROPPED => self.follows_loss = value.get_bool()?,
-                    MACHINE_ID => self.is_remote = value.get_bool()?,
+                    TIMESTAMP => self.timestamp = Some(value.uint()?),
+                    CLOCK_ID => self.clock = Some(value.uint()? as u32).filter(|&clock| clock != 0),
+                    SEQUENCE_ID => self.sequence = value.uint()?,
+                    SEQUENCE_FLAGS => self.flags |= value.uint()?,
+                    STATE_CLEARED => self.flags |= CLEARS_STATE * u64::from(value.is_true()?),
+                    PREVIOUS_DROPPED => self.follows_loss = value.is_true()?,
+                    MACHINE_ID => self.is_remote = value.is_true()?,
                     INTERNED_DATA => {
                         self.has_several |= !self.interned.is_empty();
-                        self.interned = value.get_bytes()?;
+                        self.interned = value.bytes()?;
                     }
-                    DEFAULTS => self.defaults = Some(value.get_bytes()?),
-                    CLOCK_SNAPSHOT => self.snapshot = Some(value.get_bytes()?),
+                    DEFAULTS => self.defaults = Some(value.bytes()?),
+                    CLOCK_SNAPSHOT => self.snapshot = Some(value.bytes()?),
                     TRUSTED_UID | TRUSTED_PID | FIRST_ON_SEQUENCE | SYNCHRONIZATION_MARKER => {}
-                    _ if number < STREAMING_PROFILE => self.set_data(number, value.get_bytes()?),
-                    _ => value.get_bytes().into_iter().for_each(|bytes| self.set_data(number, bytes)),
+                    _ if number < STREAMING_PROFILE => self.set_data(number, value.bytes()?),
+                    _ => value.bytes().into_iter().for_each(|bytes| self.set_data(number, bytes)),
                 }
                 Ok(())
             },
@@ -138,7 +138,7 @@ impl<'a> Packet<'a> {
 
     #[inline(never)]
     fn for_each_message(&self, take: &mut dyn FnMut(u64, &'a [u8]) -> Decoded) -> Decoded {
-        each(self.bytes, |number, value| value.get_bytes().map_or(Ok(()), |bytes| take(number, bytes)))
+        each(self.bytes, |number, value| value.bytes().map_or(Ok(()), |bytes| take(number, bytes)))
     }
 
     pub fn is_telling(&self) -> bool {
@@ -160,7 +160,9 @@ impl<'a> Packet<'a> {
 
 #[derive(Default)]
 pub struct Interpreter {
-    sequences: HashMap<u64, Sequence>,
+    sequences: Vec<Sequence>,
+    /// By the id of a sequence.
+    places: DenseMap<usize>,
     clocks: Clocks,
     tracks: Tracks,
     events: Events,
@@ -174,7 +176,8 @@ pub struct Interpreter {
 impl Interpreter {
     #[inline(always)]
     pub fn take(&mut self, packet: &Packet, offset: u64, builder: &mut Builder) -> Decoded {
-        let sequence = self.sequences.entry(packet.sequence).or_default();
+        let place = self.places.get(packet.sequence).copied().unwrap_or_else(|| self.add_sequence(packet.sequence));
+        let sequence = &mut self.sequences[place];
         // A sequence's first packet says so too.
         if std::mem::replace(&mut sequence.has_packets, true) && packet.follows_loss {
             builder.diagnostics.add(&DROPPED, offset, "");
@@ -209,6 +212,9 @@ impl Interpreter {
 
         let Self { clocks, tracks, events, kernel, kernel_losses, roster, unread, .. } = self;
         let mut context = Context { sequence, clocks, unread, builder, stamp, offset };
+        if kind == TRACK_EVENT && !packet.has_several {
+            return events.take(data, tracks, &mut context);
+        }
         let mut take = |kind, data| {
             match kind {
                 TRACK_EVENT => events.take(data, tracks, &mut context)?,
@@ -242,6 +248,13 @@ impl Interpreter {
         } else {
             take(kind, data)
         }
+    }
+
+    #[cold]
+    fn add_sequence(&mut self, id: u64) -> usize {
+        self.places.insert(id, self.sequences.len());
+        self.sequences.push(Sequence::default());
+        self.sequences.len() - 1
     }
 
     /// Takes a packet's clock snapshot before its turn. Damage is noted when its turn comes.

@@ -1,8 +1,8 @@
 //! Stack samples, in their three forms. They join the kernel's events, so that one ends when its thread leaves its CPU.
 
+use crate::wire::Error;
 use api::trace::base_name;
 use model::{CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId};
-use protozero::Error;
 
 use super::{
     clocks::MONOTONIC,

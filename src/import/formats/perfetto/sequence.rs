@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use model::{DiagnosticKind, FrameId, StackId};
+use store::DenseMap;
 
 use super::{clocks::OwnClocks, processes::Identified};
 use crate::wire::{Decoded, Value, decode, each, repeated, varints};
@@ -40,10 +41,10 @@ pub struct Sequence {
     pub has_packets: bool,
     pub has_kernel_events: bool,
     /// By table and id, each entry as it is written. What is made of them is kept beside.
-    interned: HashMap<(u8, u64), Box<[u8]>>,
+    interned: Vec<DenseMap<Box<[u8]>>>,
     interned_bytes: u64,
-    /// By the id of the name, and a hash of those of the categories.
-    pub event_frames: HashMap<(u64, u64), FrameId>,
+    /// By the id of a name, its latest frame, after a hash of the ids of that one's categories.
+    pub event_frames: DenseMap<(u64, FrameId)>,
     pub frames: HashMap<u64, FrameId>,
     pub stacks: HashMap<u64, StackId>,
     pub clocks: OwnClocks,
@@ -104,11 +105,13 @@ impl Sequence {
     #[inline(never)]
     pub fn intern(&mut self, data: &[u8]) -> Decoded<u64> {
         const ENTRY: u64 = 100;
+        const LAST_TABLE: u64 = Table::SampledCounters as u64;
         let mut added = 0;
         each(data, |table, entry| {
-            let (Ok(table), Ok(entry)) = (u8::try_from(table), entry.get_bytes()) else { return Ok(()) };
+            let (..=LAST_TABLE, Ok(entry)) = (table, entry.bytes()) else { return Ok(()) };
+            self.interned.resize_with(self.interned.len().max(table as usize + 1), DenseMap::default);
             let id = repeated(entry, 1).next().unwrap_or_default().uint();
-            match self.interned.insert((table, id), entry.into()) {
+            match self.interned[table as usize].insert(id, entry.into()) {
                 Some(old) if *old != *entry => (self.event_frames, self.frames, self.stacks) = Default::default(),
                 Some(_) => {}
                 None => added += ENTRY + entry.len() as u64,
@@ -120,7 +123,7 @@ impl Sequence {
     }
 
     pub fn entry(&self, table: Table, id: Value) -> Option<&[u8]> {
-        self.interned.get(&(table as u8, id.number?)).map(|bytes| &**bytes)
+        self.interned.get(table as usize)?.get(id.number?).map(|bytes| &**bytes)
     }
 
     /// For the tables whose entries are an id and a text.

@@ -71,6 +71,8 @@ pub struct Tracks {
     descriptors: HashMap<u64, Descriptor>,
     /// A track's events all go where its first went, whatever is said of it later.
     routes: HashMap<u64, Route>,
+    /// A writer's packets come in runs, most of them for one track.
+    latest_route: Option<(u64, Route)>,
     /// For each thread, the first of its own tracks to have an event.
     first_tracks: HashMap<ThreadId, u64>,
     counters: HashMap<u64, usize>,
@@ -157,7 +159,12 @@ impl Tracks {
 
     #[inline(always)]
     pub fn destination(&mut self, uuid: u64, name: StringId, time: i64, builder: &mut Builder) -> Destination {
-        match self.routes.get(&uuid).copied().unwrap_or_else(|| self.route(uuid, name, time, builder)) {
+        let route = match self.latest_route {
+            Some((latest, route)) if latest == uuid => route,
+            _ => self.routes.get(&uuid).copied().unwrap_or_else(|| self.route(uuid, name, time, builder)),
+        };
+        self.latest_route = Some((uuid, route));
+        match route {
             Route::Thread(thread) => Destination::Thread(thread),
             Route::Shown(place) => {
                 let shown = &mut self.shown[place];

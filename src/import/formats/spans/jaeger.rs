@@ -3,7 +3,12 @@
 use foldhash::HashMap;
 use json::{Object, Value};
 
-use super::span::{Args, ParsedSpan, Spans, id, nanoseconds};
+use model::Builder;
+
+use super::{
+    args::Args,
+    span::{ParsedSpan, Resource, Spans, id, nanoseconds},
+};
 
 /// Keys and their values.
 struct Tags<'a>(Vec<(Value<'a>, Value<'a>)>);
@@ -28,21 +33,18 @@ impl<'a> Tags<'a> {
     }
 }
 
-/// Its service, and its tags as JSON.
-fn process(process: Value) -> (String, Vec<u8>) {
-    (process.get("serviceName").text(), Tags::of(process.get("tags")).args().json())
+fn process(process: Value) -> Resource {
+    Resource { service: process.get("serviceName").text(), json: Tags::of(process.get("tags")).args().into_json() }
 }
 
-pub fn read(trace: &Object, spans: &mut Spans) {
+pub fn read(trace: &Object, spans: &mut Spans, builder: &mut Builder) {
     let processes: HashMap<_, _> =
         trace.get("processes").object().0.into_iter().map(|(id, fields)| (id, process(fields))).collect();
     for value in trace.get("spans").items().filter(|value| value.damage.is_none()) {
         let span = value.object();
         let listed = processes.get(json::contents(span.get("processID").token));
-        let (service, resource) = listed.cloned().unwrap_or_else(|| process(span.get("process")));
-        let mut draft = ParsedSpan { service, offset: value.offset, ..draft(&span) };
-        draft.resource = resource;
-        spans.add(draft);
+        let resource = listed.cloned().unwrap_or_else(|| process(span.get("process")));
+        spans.add(ParsedSpan { offset: value.offset as u64, ..draft(&span) }, &resource, builder);
     }
 }
 
@@ -68,7 +70,7 @@ fn draft(span: &Object) -> ParsedSpan {
         follows,
         flows: references.iter().filter_map(target).filter(|&other| Some(other) != parent).collect(),
         name: span.get("operationName").text(),
-        kind: tags.get("span.kind").text(),
+        kind: tags.get("span.kind").text().into(),
         start,
         end: start.zip(nanoseconds(span.get("duration"))).and_then(|(start, length)| start.checked_add(length)),
         is_error: tags.get("error").is_true() || tags.get("otel.status_code").text() == "ERROR",

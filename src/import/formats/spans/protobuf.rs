@@ -5,8 +5,9 @@ use model::{Builder, DiagnosticKind};
 use prost::encoding::{WireType, decode_key, decode_varint};
 
 use super::{
+    args::Args,
     otlp::{KINDS, MAX_DEPTH},
-    span::{Args, ParsedSpan, Spans, id_of_digits},
+    span::{ParsedSpan, Resource, Spans, id_of_digits},
     tree,
 };
 use crate::{
@@ -79,7 +80,7 @@ fn any_value(message: &[u8], depth: u8) -> Decoded<Vec<u8>> {
                 repeated(array.message(), 1).map(|item| any_value(item.message(), depth + 1)).collect();
             [b"[", &items?.join(&b',')[..], b"]"].concat()
         }
-        () if pairs.is_there() && depth < MAX_DEPTH => Some(attributes(pairs.message(), 1, depth + 1)?.json())
+        () if pairs.is_there() && depth < MAX_DEPTH => Some(attributes(pairs.message(), 1, depth + 1)?.into_json())
             .filter(|text| !text.is_empty())
             .unwrap_or(b"{}".into()),
         () => b"null".into(),
@@ -127,7 +128,7 @@ fn span(message: &[u8]) -> Decoded<ParsedSpan> {
     })
 }
 
-fn read_resource(message: &[u8], file: &[u8], spans: &mut Spans) {
+fn read_resource(message: &[u8], file: &[u8], spans: &mut Spans, builder: &mut Builder) {
     let first = |message, number| numbered(message, number).next().map_or(&[][..], |part| part.bytes);
     let offset_of = |bytes: &[u8]| bytes.as_ptr().addr() - file.as_ptr().addr();
     // A part that the end of the file cuts short is reported as that.
@@ -136,11 +137,11 @@ fn read_resource(message: &[u8], file: &[u8], spans: &mut Spans) {
             || !part.is_whole && offset_of(part.bytes) + part.bytes.len() < file.len()
     };
     let all = parts(message).chain(numbered(message, 2).flat_map(|scope| parts(scope.bytes)));
-    all.filter(is_damaged).for_each(|part| spans.builder.diagnostics.add(&DAMAGED, offset_of(part.bytes) as u64, ""));
+    all.filter(is_damaged).for_each(|part| builder.diagnostics.add(&DAMAGED, offset_of(part.bytes) as u64, ""));
     let shared = attributes(first(message, 1), 1, 0)
-        .inspect_err(|_| spans.builder.diagnostics.add(&DAMAGED, offset_of(message) as u64, ""));
-    let shared = shared.unwrap_or_default().json();
-    let service = json::Value { token: &shared, ..json::Value::default() }.get("service.name").text();
+        .inspect_err(|_| builder.diagnostics.add(&DAMAGED, offset_of(message) as u64, ""));
+    let shared = shared.unwrap_or_default().into_json();
+    let resource = Resource { service: json::Value::of(&shared).get("service.name").text(), json: shared };
     for scope in numbered(message, 2) {
         let library = String::from_utf8_lossy(first(first(scope.bytes, 1), 1));
         let library = if library.is_empty() { String::new() } else { quoted(&library) };
@@ -149,28 +150,27 @@ fn read_resource(message: &[u8], file: &[u8], spans: &mut Spans) {
             match is_span(bytes).then(|| span(bytes)) {
                 Some(Ok(mut draft)) => {
                     draft.args.named("scope", library.as_bytes());
-                    draft.resource = shared.clone();
-                    spans.add(ParsedSpan { service: service.clone(), offset, ..draft });
+                    spans.add(ParsedSpan { offset: offset as u64, ..draft }, &resource, builder);
                 }
-                Some(Err(_)) => spans.builder.diagnostics.add(&DAMAGED, offset as u64, ""),
-                None => spans.builder.diagnostics.add(&NO_SPANS, offset as u64, ""),
+                Some(Err(_)) => builder.diagnostics.add(&DAMAGED, offset as u64, ""),
+                None => builder.diagnostics.add(&NO_SPANS, offset as u64, ""),
             }
         }
     }
 }
 
 pub fn read(file: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-    let mut spans = Spans::new(builder);
+    let mut spans = Spans::default();
     for Part { number, bytes, is_whole } in parts(file) {
         if number == 1 {
-            read_resource(bytes, file, &mut spans);
+            read_resource(bytes, file, &mut spans, builder);
         }
         if number == 0 && !bytes.is_empty() {
-            spans.builder.diagnostics.add(&DAMAGED, (file.len() - bytes.len()) as u64, "");
+            builder.diagnostics.add(&DAMAGED, (file.len() - bytes.len()) as u64, "");
         } else if !is_whole {
-            spans.builder.diagnostics.add(&CUT_SHORT, file.len() as u64, "");
+            builder.diagnostics.add(&CUT_SHORT, file.len() as u64, "");
         }
     }
-    tree::report(spans)?;
+    tree::report(spans, builder)?;
     refuse_if_empty(builder, ImportError::NoEvents)
 }

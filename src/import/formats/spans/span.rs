@@ -1,6 +1,6 @@
 //! A span, whichever way it was written.
 
-use std::hash::BuildHasher;
+use std::{borrow::Cow, hash::BuildHasher};
 
 use api::trace::{Color, Interval, MAX_TIME, Operation};
 use foldhash::{HashMap, HashSet, fast::FixedState};
@@ -10,7 +10,7 @@ use model::{
     TrackDescriptor, TrackParent,
 };
 
-use super::literals;
+use super::args::Args;
 use crate::frames::ParsedFrame;
 
 const BAD_TIME: DiagnosticKind =
@@ -28,67 +28,19 @@ pub fn id(trace: Value, span: Value) -> Option<u64> {
 }
 
 pub fn id_of_digits(trace_and_span: [&[u8]; 2]) -> Option<u64> {
-    let plain = |id: &[u8]| {
+    let [trace, span] = trace_and_span.map(|id| {
         let digits = id[id.len().saturating_sub(16)..].iter().skip_while(|&&digit| digit == b'0');
-        digits.map(u8::to_ascii_lowercase).collect::<Vec<_>>()
-    };
-    let [trace, span] = trace_and_span.map(plain);
-    (!span.is_empty()).then(|| FixedState::default().hash_one((trace, span)))
+        digits.fold(0u128, |bytes, digit| bytes << 8 | u128::from(digit.to_ascii_lowercase()))
+    });
+    (span != 0).then(|| FixedState::default().hash_one((trace, span)))
 }
 
-/// Members of a JSON object.
+/// The process that spans come from.
 #[derive(Clone, Default)]
-pub struct Args(Vec<u8>);
-
-impl Args {
-    /// `key` is a string with its quotes. A value that is empty is left out.
-    pub fn add(&mut self, key: &[u8], json: &[u8]) {
-        if key.starts_with(b"\"") && !json.is_empty() {
-            self.0.extend([b",", key, b":", json].into_iter().flatten());
-        }
-    }
-
-    /// OpenTelemetry's and OpenTracing's conventions start the attributes of a query so.
-    fn describe_a_query(&self) -> bool {
-        [&b",\"db."[..], b",\"sql.query\""].iter().any(|key| memchr::memmem::find(&self.0, key).is_some())
-    }
-
-    /// The value of the first of these keys that has a string.
-    fn text(&self, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|key| {
-            let start = memchr::memmem::find(&self.0, key.as_bytes())? + key.len();
-            Some(Value::first_in(&self.0[start..], 0)?.text()).filter(|text| !text.is_empty())
-        })
-    }
-
-    /// What a span does, without the ids and values that differ from call to call. None if its name says as much.
-    fn template(&self, name: &str) -> Option<String> {
-        const STATEMENTS: [&str; 3] = [",\"db.query.text\":", ",\"db.statement\":", ",\"sql.query\":"];
-        const URLS: [&str; 6] = [
-            ",\"http.route\":",
-            ",\"url.full\":",
-            ",\"http.url\":",
-            ",\"url.path\":",
-            ",\"http.target\":",
-            ",\"http.path\":",
-        ];
-        let template = match self.text(&STATEMENTS) {
-            Some(statement) => literals::statement(&statement),
-            None if self.describe_a_query() => literals::statement(name),
-            None if name.contains('/') => literals::url(name),
-            None => format!("{name} {}", literals::url(&self.text(&URLS)?)),
-        };
-        Some(template).filter(|template| template != name)
-    }
-
-    pub fn named(&mut self, key: &str, json: &[u8]) {
-        self.add(quoted(key).as_bytes(), json);
-    }
-
-    /// Empty if it has no members.
-    pub fn json(&self) -> Vec<u8> {
-        self.0.get(1..).map_or(Vec::new(), |members| [b"{", members, b"}"].concat())
-    }
+pub struct Resource {
+    pub service: String,
+    /// Its attributes as JSON. They say nothing of what a span does.
+    pub json: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -99,10 +51,9 @@ pub struct ParsedSpan {
     pub flows: Vec<u64>,
     /// Its parent started it, and did not wait for it.
     pub follows: bool,
-    pub service: String,
     pub name: String,
     /// Such as "client", in lower case.
-    pub kind: String,
+    pub kind: Cow<'static, str>,
     /// It has the id of the span that called it, as Zipkin's servers do.
     pub is_shared: bool,
     pub start: Option<i64>,
@@ -111,9 +62,7 @@ pub struct ParsedSpan {
     pub args: Args,
     /// Each with its time and its name.
     pub events: Vec<(Option<i64>, String, Args)>,
-    /// The attributes of its process, as JSON. They say nothing of what the span does.
-    pub resource: Vec<u8>,
-    pub offset: usize,
+    pub offset: u64,
 }
 
 pub struct Span {
@@ -129,21 +78,23 @@ pub struct Span {
     pub offset: u64,
 }
 
-pub struct Spans<'a> {
-    pub builder: &'a mut Builder,
+#[derive(Default)]
+pub struct Spans {
     pub list: Vec<Span>,
     services: HashMap<StringId, (CustomTrackId, Color)>,
+    /// By a hash of the track, the name, the kind, and whether the span has failed.
+    frames: HashMap<u64, FrameId>,
     /// A hash for each span.
     seen: HashSet<u64>,
 }
 
-impl<'a> Spans<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
-        Self { builder, list: Vec::new(), services: HashMap::default(), seen: HashSet::default() }
+impl Spans {
+    pub fn peak_bytes(&self) -> u64 {
+        400 * self.list.len() as u64
     }
 
-    fn service(&mut self, name: &str) -> (CustomTrackId, Color) {
-        let (builder, count) = (&mut *self.builder, self.services.len());
+    fn service(&mut self, name: &str, builder: &mut Builder) -> (CustomTrackId, Color) {
+        let count = self.services.len();
         let name = builder.frame_table.intern_string(if name.is_empty() { "(unknown service)" } else { name });
         *self.services.entry(name).or_insert_with(|| {
             let (track, process) = (builder.add_custom_track(), builder.process(RecordedId::Text(name)));
@@ -153,19 +104,12 @@ impl<'a> Spans<'a> {
         })
     }
 
-    /// The service stands for its library, so that a `GET` in one is not the `GET` in another.
-    fn frame(&mut self, name: &str, category: &str, service: &str, color: Color) -> FrameId {
-        ParsedFrame { name, category, library: service, color: Some(color), ..ParsedFrame::default() }
-            .frame(self.builder)
-    }
-
-    pub fn add(&mut self, draft: ParsedSpan) {
+    pub fn add(&mut self, parsed: ParsedSpan, Resource { service, json: resource }: &Resource, builder: &mut Builder) {
         let ParsedSpan {
             id,
             parent,
             flows,
             follows,
-            service,
             name,
             kind,
             is_shared,
@@ -174,63 +118,64 @@ impl<'a> Spans<'a> {
             is_error,
             mut args,
             events,
-            resource,
             offset,
-        } = draft;
-        let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|time| (0..=MAX_TIME).contains(time)));
-        let Some(start) = usable(start) else { return self.builder.diagnostics.add(&BAD_TIME, offset, &name) };
+        } = parsed;
+        let usable = |time: Option<i64>| time.filter(|time| (0..=MAX_TIME).contains(time));
+        let Some(start) = usable(start) else { return builder.diagnostics.add(&BAD_TIME, offset, &name) };
         let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
-            self.builder.diagnostics.add(&NO_END, offset, &name);
+            builder.diagnostics.add(&NO_END, offset, &name);
             start
         });
-        let (track, color) = self.service(&service);
-        if id.is_some_and(|id| !self.seen.insert(FixedState::default().hash_one((id, track, &kind, &name, start, end))))
-        {
-            return self.builder.diagnostics.add(&REPEATED, offset, &name);
+        let (track, color) = self.service(service, builder);
+        let label = FixedState::default().hash_one((track, &name, &kind));
+        if id.is_some_and(|id| !self.seen.insert(FixedState::default().hash_one((id, label, start, end)))) {
+            return builder.diagnostics.add(&REPEATED, offset, &name);
         }
-        let mut exceptions = Args::default();
+        // The service stands for its library, so that a `GET` in one is not the `GET` in another.
+        let frame = |name: &str, category: &str, color, builder: &mut Builder| {
+            ParsedFrame { name, category, library: service, color: Some(color), ..ParsedFrame::default() }
+                .frame(builder)
+        };
+        let mut exception = Vec::new();
         for (time, name, args) in events {
-            if name == "exception" && exceptions.0.is_empty() {
-                exceptions.named(&name, &args.json());
+            let json = args.into_json();
+            if name == "exception" && exception.is_empty() {
+                exception.clone_from(&json);
             }
             let Some(time) = usable(time) else {
-                self.builder.diagnostics.add(&BAD_TIME, offset, &name);
+                builder.diagnostics.add(&BAD_TIME, offset, &name);
                 continue;
             };
-            let frame =
-                self.frame(&name, "event", &service, if name == "exception" { Category::ERROR.color } else { color });
-            let args = Some(args.json()).filter(|text| !text.is_empty()).map(|json| self.builder.args.add(&json));
-            self.builder.declared_edge(track, 0, Event { time, frame, args, offset }, BeginEnd::Instant);
+            let frame = frame(&name, "event", if name == "exception" { Category::ERROR.color } else { color }, builder);
+            let args = (!json.is_empty()).then(|| builder.args.add(&json));
+            builder.declared_edge(track, 0, Event { time, frame, args, offset }, BeginEnd::Instant);
         }
-        let frame = if is_error {
-            self.frame(&name, "error", &service, Category::ERROR.color)
-        } else {
-            self.frame(&name, &kind, &service, color)
-        };
-        if args.describe_a_query() {
-            self.builder.frame_table.set_operation(frame, Operation::Query);
-        } else if kind == "client" && self.builder.frame_table.get(frame).operation == Operation::Other {
-            self.builder.frame_table.set_operation(frame, Operation::Request);
+        let (category, color) = if is_error { ("error", Category::ERROR.color) } else { (&*kind, color) };
+        let frame =
+            *self.frames.entry(label ^ u64::from(is_error)).or_insert_with(|| frame(&name, category, color, builder));
+        if args.describe_a_query {
+            builder.frame_table.set_operation(frame, Operation::Query);
+        } else if kind == "client" && builder.frame_table.get(frame).operation == Operation::Other {
+            builder.frame_table.set_operation(frame, Operation::Request);
         }
-        args.named("template", args.template(&name).map_or(String::new(), |text| quoted(&text)).as_bytes());
-        args.0.extend(exceptions.0);
-        args.named("resource", &resource);
-        args.named("service", quoted(&service).as_bytes());
-        let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
+        args.add(br#""template""#, args.template(&name).map_or(String::new(), |text| quoted(&text)).as_bytes());
+        args.add(br#""exception""#, &exception);
+        args.add(br#""resource""#, resource);
+        args.add(br#""service""#, quoted(service).as_bytes());
+        let (args, interval) = (builder.args.add(&args.into_json()), Interval { start, end });
         let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");
         self.list.push(Span { id, parent, flows, track, is_server, follows, interval, frame, args, offset });
     }
 
-    /// Services stand in the order in which they are first at work.
-    pub fn rank_services(&mut self) {
+    pub fn rank_services(&self, builder: &mut Builder) {
         let mut starts = HashMap::<CustomTrackId, i64>::default();
         for span in &self.list {
             let start = starts.entry(span.track).or_insert(i64::MAX);
             *start = span.interval.start.min(*start);
         }
         for (&name, (track, _)) in &self.services {
-            let process = self.builder.process(RecordedId::Text(name));
-            self.builder.rank_process(process, starts[track]);
+            let process = builder.process(RecordedId::Text(name));
+            builder.rank_process(process, starts[track]);
         }
     }
 }

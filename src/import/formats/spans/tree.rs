@@ -1,10 +1,11 @@
 //! Finds each span's parent, and reports the spans with their calls and their flows.
 
+use std::cmp::Ordering;
+
 use api::trace::FlowKind;
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{Builder, DiagnosticKind, DisplayNames, Event, Nesting, limits::MAX_DEPTH};
-use store::InOrder;
+use store::{for_each, sorted_by_rank};
 
 use super::span::{Span, Spans};
 use crate::error::ImportError;
@@ -24,6 +25,7 @@ struct Halves(HashMap<u64, [Option<usize>; 2]>);
 impl Halves {
     fn new(spans: &[Span]) -> Self {
         let mut all = HashMap::<u64, [Option<usize>; 2]>::default();
+        all.reserve(spans.len());
         for (place, span) in spans.iter().enumerate() {
             span.id.inspect(|&id| _ = all.entry(id).or_default()[usize::from(span.is_server)].get_or_insert(place));
         }
@@ -65,9 +67,9 @@ fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Bu
     depths.into_iter().flatten().collect()
 }
 
-pub fn report(mut spans: Spans) -> Result<(), ImportError> {
-    spans.rank_services();
-    let Spans { builder, list: spans, .. } = spans;
+pub fn report(spans: Spans, builder: &mut Builder) -> Result<(), ImportError> {
+    spans.rank_services(builder);
+    let spans = { spans }.list;
     let halves = Halves::new(&spans);
     let mut parents: Vec<_> = spans.iter().map(|span| halves.parent(span, &spans, builder)).collect();
     let depths = break_circles(&mut parents, &spans, builder);
@@ -76,9 +78,14 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     }
     // A span is drawn under its parent if it fits there. For each: its async id, and from when there is room under it.
     let mut drawn: Vec<_> = (0..).zip(&spans).map(|(async_id, span)| (async_id, span.interval.start)).collect();
-    let key = |&place: &usize| (depths[place], spans[place].interval.start);
+    let by_start = sorted_by_rank(
+        &Vec::from_iter(0..spans.len()),
+        |&place| spans[place].interval.start as u64,
+        |_, _| Ordering::Equal,
+    );
+    let by_depth = sorted_by_rank(&by_start, |&place| (depths[place] as u64) << 32, |_, _| Ordering::Equal);
     let mut time_in_roots = 0.0;
-    for (order, place) in (0..).zip((0..spans.len()).in_order_by(|a, b| key(a).cmp(&key(b))).collect_vec()) {
+    for_each((0..).zip(by_depth), |(order, place)| {
         let span @ &Span { track, interval, frame, args, offset, .. } = &spans[place];
         match parents[place] {
             Some(parent) => {
@@ -105,7 +112,7 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
         // Files have children first. Of two spans with the same times, the parent must come first all the same.
         let event = Event { time: interval.start, frame, args: Some(args), offset: order };
         builder.declared_slice(track, drawn[place].0, event, interval.end);
-    }
+    });
     builder.tally.timed += spans.len() as u64;
     builder.metadata.nesting = Nesting::ByFlows { time_in_roots };
     builder.metadata.display_names =

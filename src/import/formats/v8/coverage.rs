@@ -12,7 +12,9 @@ impl Coverage {
     /// The part of a sample that is before any covered time. None if it starts in covered time.
     #[inline]
     pub fn uncovered(&self, sample: Interval) -> Option<Interval> {
-        if self.0.range(..=sample.start).next_back().is_some_and(|(_, &end)| sample.start < end) {
+        if self.0.is_empty() {
+            return Some(sample);
+        } else if self.0.range(..=sample.start).next_back().is_some_and(|(_, &end)| sample.start < end) {
             return None;
         }
         let next_start = self.0.range(sample.start..).next().map_or(sample.end, |(&start, _)| start);

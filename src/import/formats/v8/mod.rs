@@ -2,18 +2,17 @@
 
 mod coverage;
 mod profile;
+mod stream;
 mod tree;
 
 use json::Cursor;
-use model::Builder;
 
+use self::stream::ProfileFile;
 pub(crate) use self::{coverage::Coverage, profile::Profile};
 use crate::{
-    endings::{refuse_if_empty, report_ending},
-    error::ImportError,
     head::contains,
+    json_stream::JsonStream,
     reader::{Format, Syntax},
-    whole::Whole,
 };
 
 pub const FORMAT: Format = Format {
@@ -21,7 +20,7 @@ pub const FORMAT: Format = Format {
     title: "a V8 .cpuprofile",
     syntax: Syntax::Json,
     sniff,
-    reader: || Whole::reader(read),
+    reader: JsonStream::<ProfileFile>::reader,
 };
 
 /// Any of its lists may be so long that the head shows no other key.
@@ -32,13 +31,4 @@ fn sniff(head: &[u8]) -> bool {
         && ((has("nodes") || has("head")) && contains(head, "\"functionName\"")
             || has("timeDeltas")
             || has("samples") && (has("startTime") || has("endTime")) && !contains(head, "\"sf\""))
-}
-
-fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-    let (mut profile, mut cursor) = (Profile::default(), Cursor::new(text));
-    let outcome = profile.read(&mut cursor, builder);
-    report_ending(outcome, cursor, builder);
-    let thread = builder.lone_thread(0, "JavaScript");
-    profile.report(thread, &mut Coverage::default(), builder);
-    refuse_if_empty(builder, ImportError::NoSamples)
 }

@@ -3,7 +3,7 @@
 use api::trace::{Interval, MAX_TIME, Metric, Unit};
 use json::{Cursor, Stop};
 use model::{Builder, DiagnosticKind, SampleInput, ThreadId};
-use store::{for_each, sorted_by_rank};
+use store::{Ordered, Packed, Sorter, for_each, record, repeat};
 
 use super::{coverage::Coverage, tree::Tree};
 
@@ -30,15 +30,54 @@ pub enum Source {
     Other,
 }
 
+#[derive(Clone, Copy)]
+pub enum List {
+    Nodes,
+    Samples,
+    Lines,
+    Deltas,
+    Timestamps,
+}
+
+impl List {
+    pub fn named(key: &[u8]) -> Option<Self> {
+        Some(match key {
+            b"nodes" => Self::Nodes,
+            b"samples" => Self::Samples,
+            b"lines" => Self::Lines,
+            b"timeDeltas" => Self::Deltas,
+            b"timestamps" => Self::Timestamps,
+            _ => return None,
+        })
+    }
+}
+
+record! {
+    struct Tick {
+        time: i64,
+        /// Of its sample.
+        number: u32,
+    }
+}
+
+impl Ordered for Tick {
+    type TieBreak = u32;
+
+    #[inline]
+    fn key(&self) -> (i64, u32) {
+        (self.time, self.number)
+    }
+}
+
 #[derive(Default)]
 pub struct Profile {
     tree: Tree,
     /// The ids of nodes.
-    samples: Vec<i64>,
+    samples: Packed<i64>,
     /// For each sample, or else empty.
     lines: Vec<u32>,
     /// In nanoseconds, each from the one before. The first is from the start.
-    deltas: Vec<i64>,
+    deltas: Packed<i64>,
     /// These two are on V8's clock.
     start: Option<i64>,
     end: Option<i64>,
@@ -46,57 +85,87 @@ pub struct Profile {
     pub start_in_trace: Option<i64>,
     pub source: Source,
     /// The old form has times from zero instead of deltas, and its start and end in seconds.
-    is_old: bool,
+    last_timestamp: Option<i64>,
     /// Where its diagnostics point.
     pub offset: u64,
 }
 
 impl Profile {
+    /// Whether the value of this key has a profile's members.
+    pub(super) fn is_wrapper(key: &[u8]) -> bool {
+        matches!(key, b"data" | b"cpuProfile")
+    }
+
     /// Adds an object that is a profile, or a chunk of one.
     pub fn read(&mut self, cursor: &mut Cursor, builder: &mut Builder) -> Result<(), Stop> {
-        let (mut before, mut depth) = (0, usize::from(cursor.enter(b'{')?));
+        let mut depth = usize::from(cursor.enter(b'{')?);
         while depth > 0 {
             match cursor.key()? {
                 None => depth -= 1,
-                Some(b"data" | b"cpuProfile") => depth += usize::from(cursor.enter(b'{')?),
-                Some(b"nodes") => cursor.items(&mut |cursor| self.tree.read_node(cursor, 0, builder))?,
-                Some(b"head") => self.tree.read_node(cursor, 1, builder)?,
-                // A heap profile's are objects, which add nothing to its tree.
-                Some(b"samples") => cursor.items(&mut |cursor| match cursor.peek()? {
-                    b'{' => cursor.skip(),
-                    _ => cursor.integer().map(|id| self.samples.push(id)),
-                })?,
-                Some(b"lines") => {
-                    cursor.items(&mut |cursor| cursor.integer().map(|line| self.lines.push(line.max(0) as u32)))?
-                }
-                Some(b"timeDeltas") => {
-                    cursor.items(&mut |cursor| cursor.thousandths().map(|delta| self.deltas.push(delta)))?
-                }
-                Some(b"timestamps") => cursor.items(&mut |cursor| {
-                    let time = cursor.thousandths()?;
-                    self.deltas.push(time.saturating_sub(std::mem::replace(&mut before, time)));
-                    self.is_old = true;
-                    Ok(())
-                })?,
-                Some(b"startTime") => self.start = Some(cursor.thousandths()?),
-                Some(b"endTime") => self.end = Some(cursor.thousandths()?),
-                Some(b"source") => {
-                    self.source = match cursor.token()? {
-                        b"\"Internal\"" => Source::Internal,
-                        b"\"Inspector\"" => Source::Inspector,
-                        _ => Source::Other,
-                    }
-                }
-                Some(_) => cursor.skip()?,
+                Some(key) if Self::is_wrapper(key) => depth += usize::from(cursor.enter(b'{')?),
+                Some(key) => self.read_member(key, cursor, builder)?,
             }
         }
         Ok(())
+    }
+
+    pub(super) fn read_member(&mut self, key: &[u8], cursor: &mut Cursor, builder: &mut Builder) -> Result<(), Stop> {
+        match key {
+            _ if let Some(list) = List::named(key) => {
+                cursor.items(&mut |cursor| self.read_item(list, cursor, builder))?
+            }
+            b"head" => self.tree.read_node(cursor, 1, builder)?,
+            b"startTime" => self.start = Some(cursor.thousandths()?),
+            b"endTime" => self.end = Some(cursor.thousandths()?),
+            b"source" => {
+                self.source = match cursor.token()? {
+                    b"\"Internal\"" => Source::Internal,
+                    b"\"Inspector\"" => Source::Inspector,
+                    _ => Source::Other,
+                }
+            }
+            _ => cursor.skip()?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_item(&mut self, list: List, cursor: &mut Cursor, builder: &mut Builder) -> Result<(), Stop> {
+        match list {
+            List::Nodes => self.tree.read_node(cursor, 0, builder)?,
+            // A heap profile's are objects, which add nothing to its tree.
+            List::Samples if cursor.peek()? == b'{' => cursor.skip()?,
+            List::Samples => self.samples.push(cursor.integer()?),
+            List::Lines => self.lines.push(cursor.integer()?.max(0) as u32),
+            List::Deltas => self.deltas.push(cursor.thousandths()?),
+            List::Timestamps => {
+                let time = cursor.thousandths()?;
+                self.deltas.push(time.saturating_sub(self.last_timestamp.replace(time).unwrap_or(0)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The quick way to read several items of the longest lists. Says whether it has read any.
+    #[inline(never)]
+    pub(super) fn read_numbers(&mut self, list: List, cursor: &mut Cursor) -> bool {
+        let (values, scale) = match list {
+            List::Samples => (&mut self.samples, 1),
+            List::Deltas => (&mut self.deltas, 1000),
+            _ => return false,
+        };
+        let before = values.len();
+        cursor.numbers(|number| (number.trunc() == number).then(|| values.push(number as i64 * scale)).is_some());
+        values.len() > before
     }
 
     /// Keeps the lists in step between chunks, some of which have no lines or lack times.
     pub fn end_chunk(&mut self, builder: &mut Builder) {
         self.lines.resize(self.samples.len(), 0);
         self.fill_in_times(builder);
+    }
+
+    pub(super) fn peak_bytes(&self) -> u64 {
+        60 * self.samples.len().max(self.deltas.len()) as u64 + 400 * self.tree.nodes.len() as u64
     }
 
     pub fn has_samples(&self) -> bool {
@@ -108,18 +177,20 @@ impl Profile {
     }
 
     pub fn elapsed(&self) -> i64 {
-        self.deltas.iter().fold(0, |sum, &delta| sum.saturating_add(delta))
+        self.deltas.pushed().fold(0, i64::saturating_add)
     }
 
     fn mean_interval(&self) -> i64 {
-        let later = self.deltas.get(1..).unwrap_or_default();
-        later.iter().fold(0, |sum: i64, &delta| sum.saturating_add(delta)).max(0) / later.len().max(1) as i64
+        let mut sum = 0i64;
+        for_each(self.deltas.pushed().skip(1), |delta| sum = sum.saturating_add(delta));
+        sum.max(0) / (self.deltas.len().max(2) - 1) as i64
     }
 
     fn fill_in_times(&mut self, builder: &mut Builder) {
         if self.deltas.len() < self.samples.len() {
             builder.diagnostics.add(&SOME_TIMES, self.offset, "");
-            self.deltas.resize(self.samples.len(), self.mean_interval());
+            let mean = self.mean_interval();
+            (self.deltas.len()..self.samples.len()).for_each(|_| self.deltas.push(mean));
         }
         self.deltas.truncate(self.samples.len());
     }
@@ -129,6 +200,7 @@ impl Profile {
         if self.samples.is_empty() {
             return self.report_sums(thread, builder);
         }
+        self.samples = std::mem::take(&mut self.samples).seal();
         let count = builder.metrics.declare(Metric::SAMPLES, Unit::Count);
         let cpu = (!self.deltas.is_empty()).then(|| builder.metrics.declare(Metric::CPU, Unit::NANOSECONDS));
         // Other events of the trace may have declared metrics before these.
@@ -143,36 +215,36 @@ impl Profile {
         builder.metrics.preferred = cpu;
         builder.metrics.mark_wall_clock(cpu);
         self.fill_in_times(builder);
-        let start = self.start_in_trace.or(self.start).filter(|_| !self.is_old).unwrap_or(0);
-        let mut time = start;
-        let times = self.deltas.iter().zip(0..).map(|(&delta, number)| {
-            time = time.saturating_add(delta).clamp(-MAX_TIME, MAX_TIME);
-            (time, number)
-        });
+        let is_old = self.last_timestamp.is_some();
+        let start = self.start_in_trace.or(self.start).filter(|_| !is_old).unwrap_or(0);
         // V8 writes some samples late, with a negative delta.
-        let mut order: Vec<(i64, u32)> = times.collect();
-        if !order.is_sorted() {
-            let first = order.iter().map(|&(time, _)| time).min().unwrap_or(0);
-            let spare_bits =
-                order.iter().map(|&(time, _)| time.abs_diff(first)).max().unwrap_or(0).leading_zeros().min(63);
-            order = sorted_by_rank(&order, |&(time, _)| time.abs_diff(first) << spare_bits, Ord::cmp);
-        }
+        let (mut ticks, mut time, mut last) = (Sorter::default(), start, i64::MIN);
+        for_each(self.deltas.pushed().zip(0..), |(delta, number)| {
+            time = time.saturating_add(delta).clamp(-MAX_TIME, MAX_TIME);
+            last = last.max(time);
+            ticks.push(Tick { time, number });
+        });
         // Stopping the profiler takes a while, which is not the last sample's fault.
-        let last = order[order.len() - 1].0;
         let stop = self.end.map(|end| start.saturating_add(end.saturating_sub(self.start.unwrap_or(start))));
-        let stop = stop.filter(|&end| !self.is_old && end >= last).unwrap_or(MAX_TIME);
+        let stop = stop.filter(|&end| !is_old && end >= last).unwrap_or(MAX_TIME);
         let end = last.saturating_add(self.mean_interval()).min(stop).min(MAX_TIME);
-        let (mut covered, mut skipped) = (Vec::<Interval>::new(), 0);
-        for_each(order.iter().enumerate(), |(place, &(start, number))| {
-            let end = order.get(place + 1).map_or(end, |next| next.0);
+        self.deltas = Packed::default();
+        let (mut covered, mut skipped, mut ticks) = (Vec::<Interval>::new(), 0, ticks.into_sorted());
+        let mut next = ticks.next();
+        repeat(|| {
+            let Some(Tick { time: start, number }) = std::mem::replace(&mut next, ticks.next()) else { return false };
             // A sample stands for the time until the next.
-            let Some(interval) = coverage.uncovered(Interval { start, end }) else { return skipped += 1 };
+            let Some(interval) = coverage.uncovered(Interval { start, end: next.map_or(end, |next| next.time) }) else {
+                skipped += 1;
+                return true;
+            };
             match covered.last_mut() {
                 Some(last) if last.end == interval.start => last.end = interval.end,
                 _ => covered.push(interval),
             }
             weights[cpu] = interval.duration() as f64;
             self.report_sample(number as usize, Some(interval), &weights, thread, builder);
+            true
         });
         coverage.add(covered);
         if skipped > 0 {
@@ -190,7 +262,7 @@ impl Profile {
         builder: &mut Builder,
     ) {
         let line = self.lines.get(number).copied().unwrap_or(0);
-        let stack = self.tree.stack_of_sample(self.samples[number], line, self.offset, builder);
+        let stack = self.tree.stack_of_sample(self.samples.at(number), line, self.offset, builder);
         builder
             .sample(thread, SampleInput { interval, stack, weights, args: None, offset: self.offset + number as u64 });
     }

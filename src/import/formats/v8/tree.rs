@@ -1,8 +1,8 @@
 //! The nodes of a V8 profile. They name their children, name their parent, or nest.
 
-use foldhash::HashMap;
 use json::{Cursor, Stop, contents, parse_integer};
 use model::{Builder, Category, CodeLocation, FrameId, StackId};
+use store::DenseMap;
 
 use crate::frames::{self, ParsedFrame};
 
@@ -24,8 +24,11 @@ pub struct Node {
 #[derive(Default)]
 pub struct Tree {
     pub nodes: Vec<Node>,
-    indexes: HashMap<i64, usize>,
-    parents: HashMap<i64, i64>,
+    /// These three are by the id of a node.
+    indexes: DenseMap<usize>,
+    parents: DenseMap<i64>,
+    /// Of those that have been sampled and have no lines. It is far smaller than the nodes, so a lookup stays in the cache.
+    stacks: DenseMap<StackId>,
 }
 
 /// A node that is being read.
@@ -106,16 +109,28 @@ impl Tree {
         node.frame = (name != "(root)")
             .then(|| ParsedFrame { name, file: &open.url, color, location, ..ParsedFrame::default() }.frame(builder));
         if let Some(id) = node.id {
-            self.indexes.insert(id, open.index);
-            self.parents.extend(open.parent.map(|parent| (id, parent)));
-            self.parents.extend(open.children.iter().map(|&child| (child, id)));
+            self.indexes.insert(id as u64, open.index);
+            for (child, parent) in
+                open.parent.map(|parent| (id, parent)).into_iter().chain(open.children.iter().map(|&child| (child, id)))
+            {
+                self.parents.insert(child as u64, parent);
+            }
         }
     }
 
     /// The stack of the next sample of the node with this id. `line` is zero if the sample has none of its own.
+    #[inline(always)]
     pub fn stack_of_sample(&mut self, id: i64, line: u32, offset: u64, builder: &mut Builder) -> StackId {
-        let Some(&index) = self.indexes.get(&id) else { return unknown_stack(offset, builder) };
+        let known = self.stacks.get(id as u64).copied().filter(|_| line == 0);
+        known.unwrap_or_else(|| self.stack_from_node(id, line, offset, builder))
+    }
+
+    fn stack_from_node(&mut self, id: i64, line: u32, offset: u64, builder: &mut Builder) -> StackId {
+        let Some(&index) = self.indexes.get(id as u64) else { return unknown_stack(offset, builder) };
         let stack = self.stack_of(index, offset, builder);
+        if self.nodes[index].ticks.is_empty() {
+            self.stacks.insert(id as u64, stack);
+        }
         let line = Some(line).filter(|&line| line > 0).or_else(|| self.nodes[index].next_line());
         line.map_or(stack, |line| at_line(stack, line, builder))
     }
@@ -140,7 +155,10 @@ impl Tree {
             }
             path.push(index);
             let Node { id, outer, .. } = self.nodes[index];
-            index = match (outer, id.and_then(|id| self.parents.get(&id)).map(|parent| self.indexes.get(parent))) {
+            index = match (
+                outer,
+                id.and_then(|id| self.parents.get(id as u64)).map(|&parent| self.indexes.get(parent as u64)),
+            ) {
                 (Some(parent), _) | (_, Some(Some(&parent))) => parent,
                 (_, Some(None)) => break unknown_stack(offset, builder),
                 (_, None) => break StackId::EMPTY,

@@ -84,47 +84,36 @@ impl Events {
             #[inline(always)]
             |number, value| {
                 match number {
-                    TYPE => fields.kind = value.get_uint64()?,
-                    TRACK => fields.track = Some(value.get_uint64()?),
+                    TYPE => fields.kind = value.uint()?,
+                    TRACK => fields.track = Some(value.uint()?),
                     NAME_ID | NAME => fields.name = Value::of(value),
-                    CATEGORY_IDS => {
-                        value.get_repeated_uint64()?.try_for_each(|id| id.map(|id| category_ids.push(id)))?
-                    }
+                    CATEGORY_IDS => value.each_varint(|id| category_ids.push(id))?,
                     CATEGORIES => fields.has_inline_categories = true,
-                    WHOLE_VALUE => fields.value = Some(value.get_int64()? as f64),
-                    REAL_VALUE => fields.value = Some(value.get_double()?),
-                    WHOLE_VALUES => value
-                        .get_repeated_int64()?
-                        .try_for_each(|read| read.map(|number| values[0].push(number as f64)))?,
-                    REAL_VALUES => {
-                        value.get_repeated_double()?.try_for_each(|read| read.map(|number| values[1].push(number)))?
-                    }
+                    WHOLE_VALUE => fields.value = Some(value.int()? as f64),
+                    REAL_VALUE => fields.value = Some(value.real()?),
+                    WHOLE_VALUES => value.each_varint(|number| values[0].push(number as i64 as f64))?,
+                    REAL_VALUES => value.each_fixed64(|bits| values[1].push(f64::from_bits(bits)))?,
                     WHOLE_TRACKS | REAL_TRACKS => {
-                        let tracks = &mut counter_tracks[usize::from(number == REAL_TRACKS)];
-                        value.get_repeated_uint64()?.try_for_each(|uuid| uuid.map(|uuid| tracks.push(uuid)))?
+                        value.each_varint(|uuid| counter_tracks[usize::from(number == REAL_TRACKS)].push(uuid))?
                     }
-                    FLOWS | LAST_FLOWS | OLD_FLOWS | OLD_LAST_FLOWS => {
-                        let phase = if matches!(number, FLOWS | OLD_FLOWS) { FlowPhase::Step } else { FlowPhase::Stop };
-                        let add = |id: Decoded<u64>| id.map(|id| flows.push((id, phase)));
-                        match number {
-                            FLOWS | LAST_FLOWS => value.get_repeated_fixed64()?.try_for_each(add)?,
-                            _ => value.get_repeated_uint64()?.try_for_each(add)?,
-                        }
-                    }
-                    ANNOTATIONS => annotations::add(value.get_bytes()?, context.sequence, args)?,
-                    TASK => annotations::add_task(value.get_bytes()?, context.sequence, args)?,
+                    FLOWS => value.each_fixed64(|id| flows.push((id, FlowPhase::Step)))?,
+                    LAST_FLOWS => value.each_fixed64(|id| flows.push((id, FlowPhase::Stop)))?,
+                    OLD_FLOWS => value.each_varint(|id| flows.push((id, FlowPhase::Step)))?,
+                    OLD_LAST_FLOWS => value.each_varint(|id| flows.push((id, FlowPhase::Stop)))?,
+                    ANNOTATIONS => annotations::add(value.bytes()?, context.sequence, args)?,
+                    TASK => annotations::add_task(value.bytes()?, context.sequence, args)?,
                     SOURCE | SOURCE_ID => annotations::add_source("source", Value::of(value), context.sequence, args)?,
-                    LOG_MESSAGE => annotations::add_log_message(value.get_bytes()?, context.sequence, args)?,
-                    LEGACY => fields.legacy = value.get_bytes()?,
-                    ABSOLUTE_TIME => fields.microseconds = Some(value.get_int64()?),
-                    ABSOLUTE_THREAD_TIME => fields.thread_microseconds = Some(value.get_int64()?),
+                    LOG_MESSAGE => annotations::add_log_message(value.bytes()?, context.sequence, args)?,
+                    LEGACY => fields.legacy = value.bytes()?,
+                    ABSOLUTE_TIME => fields.microseconds = Some(value.int()?),
+                    ABSOLUTE_THREAD_TIME => fields.thread_microseconds = Some(value.int()?),
                     THREAD_TIME_STEP => {
                         let clock = &mut context.sequence.thread_microseconds;
-                        *clock = clock.wrapping_add(value.get_int64()?);
+                        *clock = clock.wrapping_add(value.int()?);
                         fields.thread_microseconds = Some(*clock);
                     }
                     TIME_STEP => {
-                        let step = value.get_int64()?;
+                        let step = value.int()?;
                         context.sequence.microseconds =
                             context.sequence.microseconds.map(|time| time.wrapping_add(step));
                         fields.microseconds = context.sequence.microseconds;
@@ -147,12 +136,15 @@ impl Events {
             .category_ids
             .iter()
             .fold(0u64, |hash, id| (hash ^ id).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let key = fields.name.number.filter(|_| !fields.has_inline_categories).map(|name| (name, categories));
-        key.and_then(|key| context.sequence.event_frames.get(&key).copied()).unwrap_or_else(|| {
-            let frame = self.new_frame(event, fields.name, context);
-            context.sequence.event_frames.extend(key.map(|key| (key, frame)));
-            frame
-        })
+        let name = fields.name.number.filter(|_| !fields.has_inline_categories);
+        if let Some(&(known, frame)) = name.and_then(|name| context.sequence.event_frames.get(name))
+            && known == categories
+        {
+            return frame;
+        }
+        let frame = self.new_frame(event, fields.name, context);
+        name.and_then(|name| context.sequence.event_frames.insert(name, (categories, frame)));
+        frame
     }
 
     #[inline(never)]

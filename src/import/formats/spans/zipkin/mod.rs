@@ -4,11 +4,12 @@ mod part;
 mod v1;
 
 use foldhash::HashMap;
-use json::{Object, Value};
+use json::{Object, Value, to_text};
+use model::Builder;
 use store::InOrder;
 
 use self::part::{Endpoint, Part};
-use super::span::{REPEATED, Spans, id, nanoseconds};
+use super::span::{REPEATED, Resource, Spans, id, nanoseconds};
 
 /// Bounds the search among the spans that share an id.
 const MAX_CANDIDATES: usize = 64;
@@ -29,7 +30,7 @@ impl<'a> Parts<'a> {
         self.0.extend(v1::split(part, annotations, binary_annotations));
     }
 
-    pub fn report(self, spans: &mut Spans) {
+    pub fn report(self, spans: &mut Spans, builder: &mut Builder) {
         let (mut merged, mut by_id) = (Vec::<Part>::new(), HashMap::<u64, Vec<usize>>::default());
         // Those that say which span they are come first, for the others to join.
         let vagueness = |part: &Part| (part.start.is_none(), part.kind.is_empty());
@@ -43,7 +44,7 @@ impl<'a> Parts<'a> {
             match fitting.min_by_key(|&index| merged[index].is_shared != part.is_shared) {
                 Some(index) => {
                     if merged[index].duration.is_some() && part.duration.is_some() {
-                        spans.builder.diagnostics.add(&REPEATED, part.offset as u64, &part.name);
+                        builder.diagnostics.add(&REPEATED, part.offset as u64, &part.name);
                     }
                     merged[index].merge(part);
                 }
@@ -53,6 +54,9 @@ impl<'a> Parts<'a> {
                 }
             }
         }
-        merged.into_iter().in_order_by(|a, b| a.offset.cmp(&b.offset)).for_each(|part| spans.add(part.into_draft()));
+        merged.into_iter().in_order_by(|a, b| a.offset.cmp(&b.offset)).for_each(|part| {
+            let resource = Resource { service: to_text(part.endpoint.service()), json: Vec::new() };
+            spans.add(part.into_draft(), &resource, builder);
+        });
     }
 }

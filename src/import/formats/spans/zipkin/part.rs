@@ -1,9 +1,12 @@
 //! One report of a span. Zipkin may have several for the same span.
 
 use foldhash::HashSet;
-use json::{Object, Value, to_text};
+use json::{Object, Value};
 
-use crate::formats::spans::span::{Args, ParsedSpan, id, nanoseconds};
+use crate::formats::spans::{
+    args::Args,
+    span::{ParsedSpan, id, nanoseconds},
+};
 
 /// The service's name, its two addresses and its port. Each is empty if it is not given.
 #[derive(Clone, Copy, Default)]
@@ -116,16 +119,16 @@ impl<'a> Part<'a> {
         ParsedSpan {
             id: id(self.trace_id, self.span_id),
             parent: self.parent,
-            service: to_text(self.endpoint.service()),
+
             name: self.name,
-            kind: if self.is_shared && self.kind.is_empty() { "server".into() } else { self.kind },
+            kind: if self.is_shared && self.kind.is_empty() { "server".into() } else { self.kind.into() },
             is_shared: self.is_shared,
             start,
             end: end.or(self.end).or_else(|| times().max()),
             is_error: self.tags.iter().any(|(key, value)| *key == b"error" && value.is_there()),
             events: self.annotations.into_iter().map(|(time, name)| (time, name, Args::default())).collect(),
             args,
-            offset: self.offset,
+            offset: self.offset as u64,
             ..ParsedSpan::default()
         }
     }
