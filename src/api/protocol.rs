@@ -1,6 +1,7 @@
 //! The closed set of messages between the page and its worker. Both come from one build, so the bytes that
 //! carry them have no version and are never stored.
 
+use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -105,7 +106,30 @@ pub struct LoadProgress {
 }
 
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(message).expect("every message can be encoded")
+    postcard::serialize_with_flavor(message, Output(Vec::new())).expect("every message can be encoded")
+}
+
+/// The library's own is copied into the code of every field, which adds to the download.
+struct Output(Vec<u8>);
+
+impl Flavor for Output {
+    type Output = Vec<u8>;
+
+    #[inline(never)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {

@@ -4,7 +4,7 @@ use std::{ops::Range, rc::Rc};
 
 use api::protocol::{LoadProgress, ModuleLoadError};
 use futures_util::{FutureExt, future::try_join_all};
-use import::{Chunk, ImportError, Readers, Registry};
+use import::{Chunk, Format, ImportError, Readers, Registry};
 use model::Trace;
 use sql::{MAKE_QUERY_TRACKS, MakeQueryTracks};
 
@@ -72,13 +72,13 @@ pub trait Host {
 /// Gives a part of the text that a chunk was read from.
 pub type TextOfChunk = Box<dyn FnOnce(Range<usize>) -> Vec<u8>>;
 
-/// Reads Trace Event JSON on another thread. It does its tasks in the order in which it gets them.
+/// Reads chunks on another thread. It does its tasks in the order in which it gets them.
 pub trait Helper<S> {
     /// For a file that is its own text.
-    fn read_range(&self, file: &S, range: Range<u64>) -> Pending<Chunk>;
+    fn read_range(&self, format: Format, file: &S, range: Range<u64>) -> Pending<Chunk>;
 
     /// For decompressed text that starts at `offset` in the whole.
-    fn read_text(&self, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)>;
+    fn read_text(&self, format: Format, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)>;
 
     /// One result for each file. It is an error if [`Chunk::of_file`] declines the file.
     fn read_files(&self, files: &[&S]) -> Vec<Pending<Chunk>>;

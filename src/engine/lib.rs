@@ -25,6 +25,6 @@ pub use self::{
     },
     program_files::{OfferedFiles, SymbolCode},
     service::{Finished, Outcome, Service},
-    source::{ByteSource, Pending},
+    source::{ByteSource, Pending, Pieces},
     update::update_trace,
 };

@@ -3,13 +3,16 @@
 use std::{ops::Range, rc::Rc};
 
 use futures_util::{
-    FutureExt,
+    FutureExt, StreamExt,
     future::{LocalBoxFuture, ready},
+    stream::LocalBoxStream,
 };
 use import::ImportError;
 
 /// Work that may go on before anyone awaits it. It fails with [`ImportError::Unreadable`].
 pub type Pending<T> = LocalBoxFuture<'static, Result<T, ImportError>>;
+
+pub type Pieces = LocalBoxStream<'static, Result<Vec<u8>, ImportError>>;
 
 /// A file of which any range can be read.
 pub trait ByteSource {
@@ -17,6 +20,11 @@ pub trait ByteSource {
 
     /// The range is within the size.
     fn read(&self, range: Range<u64>) -> Pending<Vec<u8>>;
+
+    /// The same in pieces, which the source may read while the caller is busy with the one before.
+    fn read_pieces(&self, range: Range<u64>) -> Pieces {
+        self.read(range).into_stream().boxed_local()
+    }
 
     fn read_all(&self) -> Pending<Vec<u8>> {
         self.read(0..self.size())
@@ -40,6 +48,10 @@ impl<S: ByteSource + ?Sized> ByteSource for Rc<S> {
 
     fn read(&self, range: Range<u64>) -> Pending<Vec<u8>> {
         S::read(self, range)
+    }
+
+    fn read_pieces(&self, range: Range<u64>) -> Pieces {
+        S::read_pieces(self, range)
     }
 }
 

@@ -1,9 +1,13 @@
 //! Reading a chunk from the middle of a file without knowing what came before it.
 
-use model::Builder;
 use serde::{Deserialize, Serialize};
 
-use crate::{decompressor::Decompressor, error::ImportError, formats::trace_event::chunk};
+use crate::{
+    decompressor::Decompressor,
+    error::ImportError,
+    reader::{Format, Split},
+    registry::{LoadRegistry, Readers},
+};
 
 /// The events of one chunk of text, for [`super::Importer::push_chunk`].
 #[derive(Serialize, Deserialize)]
@@ -14,7 +18,8 @@ pub struct Chunk {
     #[serde(with = "serde_bytes")]
     pub(super) tail: Vec<u8>,
     pub(super) read_bytes: usize,
-    pub(super) builder: Builder,
+    #[serde(with = "serde_bytes")]
+    pub(super) records: Vec<u8>,
 }
 
 /// Of a whole file that is one chunk. A larger one is better shared out.
@@ -31,17 +36,32 @@ impl Chunk {
             .format(async |_| Err(ImportError::NoEvents))
             .await
             .ok()?
-            .filter(|format| format.is_splittable())?;
-        let chunk = Self::read(decompressor.text(MAX_TEXT).filter(|text| text.len() < MAX_TEXT)?, 0);
+            .filter(|format| format.is_trace_events())?;
+        let chunk = Self::read(
+            Format::TRACE_EVENT.split?,
+            decompressor.text(MAX_TEXT).filter(|text| text.len() < MAX_TEXT)?,
+            0,
+        );
         decompressor.into_damage().is_empty().then_some(chunk)
     }
 
-    /// `offset` is where `text` starts in the whole.
-    pub fn read(text: &[u8], offset: u64) -> Self {
+    /// `offset` is where `text` starts in the whole. None if no format of this name can be split, or its code cannot be had.
+    pub async fn of_format(name: &str, text: &[u8], offset: u64, registry: impl LoadRegistry) -> Option<Self> {
+        let split = match name == Format::TRACE_EVENT.name {
+            true => Format::TRACE_EVENT.split,
+            false => (registry(Readers::Common).await.ok()?.find_split)(name),
+        };
+        Some(Self::read(split?, text, offset))
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.read_bytes > 0
+    }
+
+    fn read(split: Split, text: &[u8], offset: u64) -> Self {
         // Text with NULs in it is left to the importer, which reports them.
         let intact = &text[..memchr::memchr(0, text).unwrap_or(text.len())];
-        let (read, mut builder) = chunk::read(intact, offset);
-        builder.seal();
-        Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), builder }
+        let (read, records) = split(intact, offset);
+        Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), records }
     }
 }

@@ -45,7 +45,7 @@ impl Importer {
             preview: Preview::default(),
             text_bytes: 0,
             nuls: format.is_text().then(NulFilter::default),
-            other_format: format.is_splittable().then(OtherFormat::default),
+            other_format: format.is_trace_events().then(OtherFormat::default),
         }
     }
 
@@ -72,18 +72,21 @@ impl Importer {
         self.check_tracks()
     }
 
-    /// Has exactly the effect of pushing the text that `chunk` was read from. Its reader had to guess where an
-    /// event starts; if that was wrong, this returns the part of the chunk's text that must still be pushed.
+    /// Has exactly the effect of pushing the text that `chunk` was read from. Its reader had to guess where a
+    /// record starts; if that was wrong, this returns the part of the chunk's text that must still be pushed.
     pub fn push_chunk(&mut self, chunk: Chunk) -> Result<Option<Range<usize>>, ImportError> {
-        let Chunk { head, tail, read_bytes, builder } = chunk;
+        let has_records = chunk.has_records();
+        let Chunk { head, tail, read_bytes, records } = chunk;
         self.push(&head)?;
-        if read_bytes > 0 {
+        if has_records {
             let is_in_block = self.nuls.as_ref().is_some_and(NulFilter::is_in_block);
-            if is_in_block || self.is_other_format() || !self.reader.skip(read_bytes, &mut self.builder)? {
+            if is_in_block
+                || self.is_other_format()
+                || !self.reader.take_chunk(read_bytes, &records, &mut self.builder)?
+            {
                 return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
             }
             self.text_bytes += read_bytes as u64;
-            self.builder.merge(builder);
         }
         self.push(&tail).map(|()| None)
     }
@@ -100,7 +103,11 @@ impl Importer {
 
     /// A rough picture of all that has been read, at a cost that does not grow with it.
     pub fn preview(&mut self) -> TraceFile {
-        self.preview.draw(&mut self.builder, self.format.name)
+        let preview = self.preview.draw(&mut self.builder, self.format.name);
+        match preview.tracks.is_empty().then(|| self.reader.outline(&self.builder)).flatten() {
+            Some(outline) => outline.finish(self.format.name),
+            None => preview,
+        }
     }
 
     /// To be called after the last text, and before [`Self::finish`]. It reads what needs another format's code, and

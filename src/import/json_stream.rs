@@ -45,6 +45,16 @@ pub trait Visitor: Default + 'static {
     /// The container has ended, or the rest of it is lost.
     fn leave(&mut self, _level: Self::Level, _builder: &mut Builder) {}
 
+    /// As [`Reader::take_chunk`]. The text so far ends between two values of a container of this level.
+    fn take_chunk(&mut self, _level: Self::Level, _records: &[u8], _builder: &mut Builder) -> bool {
+        false
+    }
+
+    /// As [`Reader::outline`].
+    fn outline(&self, _builder: &Builder) -> Option<Builder> {
+        None
+    }
+
     fn finish(self, builder: &mut Builder) -> Result<(), ImportError>;
 
     /// The most memory that what it has held back will need.
@@ -234,6 +244,23 @@ impl<V: Visitor> Reader for JsonStream<V> {
             self.read_unread(builder);
         }
         Ok(())
+    }
+
+    fn take_chunk(&mut self, len: usize, records: &[u8], builder: &mut Builder) -> Result<bool, ImportError> {
+        // Looking again at a huge unfinished value for every chunk of it would take quadratic time.
+        if self.unread.len() <= len {
+            self.read_unread(builder);
+        }
+        let level = self.levels.last().filter(|_| !self.has_ended && matches!(self.unread.trim_ascii(), b"" | b","));
+        let is_taken = level.is_some_and(|&(level, _)| self.visitor.take_chunk(level, records, builder));
+        if is_taken {
+            self.offset += (self.unread.drain(..).len() + len) as u64;
+        }
+        Ok(is_taken)
+    }
+
+    fn outline(&self, builder: &Builder) -> Option<Builder> {
+        self.visitor.outline(builder)
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {

@@ -21,6 +21,7 @@ mod json_stream;
 mod lines;
 mod nuls;
 mod other_format;
+mod outline;
 mod reader;
 mod registry;
 mod repack;

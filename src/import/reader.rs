@@ -1,6 +1,6 @@
 //! What the module of each format provides.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use model::Builder;
 
@@ -16,12 +16,18 @@ pub struct Format {
     /// Whether a file that starts with these bytes is of this format.
     pub(crate) sniff: fn(&[u8]) -> bool,
     pub(crate) reader: fn() -> Box<dyn Reader>,
+    /// If several workers can read it. Of the formats that share a name, all that have one have the same.
+    pub(crate) split: Option<Split>,
 }
+
+/// Reads the records in a chunk of text that starts at this offset in the whole, without knowing what came before. Gives
+/// where they lie, which is a guess, and the bytes for [`Reader::take_chunk`]. It stops at anything unusual.
+pub type Split = fn(&[u8], u64) -> (Range<usize>, Vec<u8>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
-    /// JSON whose events several workers can read in chunks.
-    SplittableJson,
+    /// JSON whose head tells nothing is tried as this.
+    TraceEvents,
     /// Its sniffer is also tried on all of a JSON text in which no trace event was found.
     Json,
     Text,
@@ -33,7 +39,11 @@ pub enum Syntax {
 
 impl Format {
     pub fn is_splittable(self) -> bool {
-        self.syntax == Syntax::SplittableJson
+        self.split.is_some()
+    }
+
+    pub(crate) fn is_trace_events(self) -> bool {
+        self.syntax == Syntax::TraceEvents
     }
 
     pub fn is_archive(self) -> bool {
@@ -54,8 +64,8 @@ pub(super) struct Embedded {
 
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
-    /// Passes over text that was read as a chunk, if a chunk can truly start here. Says whether it did.
-    fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
+    /// Takes what its format's [`Split`] made of the next `len` bytes, if a record truly starts here. Says whether it did.
+    fn take_chunk(&mut self, _len: usize, _records: &[u8], _builder: &mut Builder) -> Result<bool, ImportError> {
         Ok(false)
     }
 
@@ -76,6 +86,11 @@ pub(super) trait Reader {
 
     /// Reports what it has held back. The text goes on, so that its end is no damage.
     fn finish_early(&mut self, _builder: &mut Builder) {}
+
+    /// For a preview, if it holds back its events until the end.
+    fn outline(&self, _builder: &Builder) -> Option<Builder> {
+        None
+    }
 
     /// The most memory that what it has held back will need.
     fn peak_bytes(&self) -> u64 {

@@ -9,7 +9,7 @@ use crate::{
     foreign,
     formats::{FORMATS, archive, linux::embedded, nsight, spans, trace_event},
     head::SNIFF_BYTES,
-    reader::{Embedded, Format, Syntax},
+    reader::{Embedded, Format, Split, Syntax},
 };
 
 pub enum Detected {
@@ -24,6 +24,8 @@ pub struct Registry {
     pub(crate) detect: fn(&[u8]) -> Result<Detected, ImportError>,
     /// For JSON in which no trace event was found.
     pub(crate) detect_json: fn(&[u8]) -> Option<Format>,
+    /// By the name of a format.
+    pub(crate) find_split: fn(&str) -> Option<Split>,
     pub(crate) read_ftrace: fn(Vec<Embedded>, &mut Builder),
     /// Copies a database without the rows that are not read.
     pub(crate) copy_read_rows: fn(&[u8]) -> Result<Vec<u8>, ImportError>,
@@ -42,11 +44,17 @@ pub trait LoadRegistry: AsyncFn(Readers) -> Result<&'static Registry, ImportErro
 impl<F: AsyncFn(Readers) -> Result<&'static Registry, ImportError>> LoadRegistry for F {}
 
 impl Registry {
-    pub const COMMON: &Self =
-        &Self { detect, detect_json, read_ftrace: embedded::read, copy_read_rows: |_| Err(ImportError::Unreadable) };
+    pub const COMMON: &Self = &Self {
+        detect,
+        detect_json,
+        find_split,
+        read_ftrace: embedded::read,
+        copy_read_rows: |_| Err(ImportError::Unreadable),
+    };
     pub const SQLITE: &Self = &Self {
         detect: |_| Ok(Detected::Format(nsight::FORMAT)),
         detect_json: |_| None,
+        find_split: |_| None,
         read_ftrace: |_, _| {},
         copy_read_rows: nsight::copy_read_rows,
     };
@@ -106,6 +114,10 @@ fn detect(head: &[u8]) -> Result<Detected, ImportError> {
 
 fn detect_json(text: &[u8]) -> Option<Format> {
     COMMON_FORMATS.iter().copied().find(|format| format.syntax == Syntax::Json && (format.sniff)(text))
+}
+
+fn find_split(name: &str) -> Option<Split> {
+    COMMON_FORMATS.iter().filter(|format| format.name == name).find_map(|format| format.split)
 }
 
 /// What is needed of a format before its reader is.

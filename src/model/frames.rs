@@ -249,17 +249,14 @@ impl FrameTable {
         id
     }
 
-    /// It does not outlast [`Self::merge`].
     pub fn set_activity(&mut self, id: FrameId, activity: Activity) {
         self.frames[id.index()].activity = activity;
     }
 
-    /// Nor does this.
     pub fn set_gpu_op(&mut self, id: FrameId, gpu_op: GpuOpKind) {
         self.frames[id.index()].gpu_op = gpu_op;
     }
 
-    /// Nor does this.
     pub fn set_operation(&mut self, id: FrameId, operation: Operation) {
         self.frames[id.index()].operation = operation;
     }
@@ -318,6 +315,16 @@ impl FrameTable {
 
     pub fn chosen_color(&self, id: FrameId) -> Option<Color> {
         Some(self.get(id).color).filter(|&color| color != Color::of_name(self.name(id)))
+    }
+
+    /// Merging interns each frame again, so it keeps nothing that was set later, nor what a copy lacks.
+    pub(super) fn can_be_merged(&self) -> bool {
+        let is_as_interned = |frame: Frame| {
+            (frame.activity, frame.gpu_op, frame.operation)
+                == (Activity::of_name(self.text(frame.name)), GpuOpKind::Other, Operation::Other)
+        };
+        self.iter().all(is_as_interned)
+            && self.locations.iter().all(|location| location.hidden_in == 0 && location.instruction.is_none())
     }
 
     /// Adds all of `other`, and returns the ids here of its strings and of its frames.

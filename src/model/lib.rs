@@ -34,6 +34,7 @@ pub use self::{
         AsyncId, Builder, Deferred, InstantScope, SampleInput, Tally,
         custom_tracks::TrackDescriptor,
         finished::TrackParent,
+        merge::BuilderPart,
         order::compare_names,
         preview::Preview,
         staged::{BeginEnd, Binding, Event, FlowPhase},

@@ -55,6 +55,57 @@ pub struct Metadata {
     pub has_estimated_times: bool,
 }
 
+impl Metadata {
+    /// Every field is named, so that none can be forgotten.
+    pub(super) fn is_empty(&self) -> bool {
+        let Self {
+            facts,
+            tallies,
+            heaps,
+            jobs,
+            display_names,
+            clock_base,
+            rank,
+            world_size,
+            highlights,
+            screenshots,
+            arg_stacks,
+            has_script_samples,
+            type_names,
+            call_graph,
+            stack_snapshots,
+            source_maps,
+            private_text,
+            args_prefix,
+            role,
+            needs_symbolication,
+            is_doubtful,
+            compilations,
+            gaps,
+            nesting,
+            has_estimated_times,
+        } = self;
+        let DisplayNames { step, job, process, preparing, key_args, name_args } = display_names;
+        let items = facts.len()
+            + tallies.len()
+            + heaps.len()
+            + jobs.len()
+            + highlights.len()
+            + screenshots.len()
+            + arg_stacks.len()
+            + type_names.len()
+            + stack_snapshots.list.len()
+            + source_maps.maps.len()
+            + compilations.len()
+            + gaps.len();
+        let names = step.len() + job.len() + process.len() + preparing.len() + key_args.len() + name_args.len();
+        items + names == 0
+            && matches!((clock_base, rank, world_size, call_graph, args_prefix), (None, None, None, None, None))
+            && matches!((private_text, role, nesting), (PrivateText::None, FileRole::Recording, Nesting::ByRows))
+            && !(*has_script_samples || *needs_symbolication || *is_doubtful || *has_estimated_times)
+    }
+}
+
 /// Text of a file that nothing shows and that may be secret. An exported page does not have it.
 #[derive(Default)]
 pub enum PrivateText {

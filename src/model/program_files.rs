@@ -83,6 +83,13 @@ pub fn common_suffix_len(a: &str, b: &str) -> usize {
 }
 
 impl ProgramFiles {
+    /// Every field is named, so that none can be forgotten.
+    pub(super) fn is_empty(&self) -> bool {
+        let Self { recording, size_in_archive, list, batches, name_of_copy, build_ids, kernel_symbol } = self;
+        recording.len() + list.len() + batches + build_ids.len() == 0
+            && matches!((size_in_archive, name_of_copy, kernel_symbol), (None, None, None))
+    }
+
     pub fn add(&mut self, files: impl Iterator<Item = (String, Rc<[u8]>)>) {
         let batch = self.batches;
         self.batches += 1;
@@ -137,13 +144,19 @@ impl ProgramFiles {
 
 /// Scripts have no binaries, but the folder that they were installed to serves as well.
 pub fn package_of(file: &str) -> &str {
-    let after = |folder: &str| file.rfind(folder).and_then(|at| file.get(at + folder.len() + 1..));
+    // The library's search takes longer to set up than this takes to run.
+    let find = |text: &str| {
+        file.as_bytes()
+            .windows(text.len())
+            .rposition(|window| window[0] == text.as_bytes()[0] && window == text.as_bytes())
+    };
+    let after = |folder: &str| file.get(find(folder)? + folder.len() + 1..);
     if let Some(path) = ["node_modules", "site-packages", "dist-packages"].into_iter().find_map(after) {
         let folders = if path.starts_with('@') { 2 } else { 1 };
         path.match_indices(['/', '\\']).nth(folders - 1).map_or(path, |(end, _)| &path[..end])
     } else if file.starts_with("node:") {
         "node"
-    } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
+    } else if find("/lib/python").is_some() || file.starts_with("<frozen ") {
         "python"
     } else if file
         .split_once(':')

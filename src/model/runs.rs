@@ -100,17 +100,21 @@ impl Runs {
 
     pub(super) fn row(&self, row: u32) -> Packed<Slice> {
         let (mut slices, mut parents, mut first) = (Packed::default(), 0u32, 0);
-        for (block, _) in self.deepest_in_block.iter().enumerate().filter(|&(_, deepest)| *deepest >= row) {
-            for_each(block * BLOCK..self.list.len().min((block + 1) * BLOCK), |index| {
-                let ([shared, depth], [kept, _]) = (self.depths[index], self.depths[index + 1]);
-                parents += u32::from((shared < row) & (row <= depth));
-                first = if shared <= row { index } else { first };
-                if (kept <= row) & (row < depth) {
-                    let (start, Run { end, stack, .. }) = (self.list.at(first).start, self.list.at(index));
+        // The empty run after the last ends the last slice, and may be alone in its block.
+        let reaches = |block: usize| {
+            self.deepest_in_block[block.saturating_sub(1)..].iter().take(2).any(|&deepest| deepest >= row)
+        };
+        for block in (0..self.depths.len().div_ceil(BLOCK)).filter(|&block| reaches(block)) {
+            let runs = (block * BLOCK..).zip(self.depths[block * BLOCK..].iter().take(BLOCK));
+            for_each(runs.filter(|(_, [shared, _])| *shared <= row), |(index, &[shared, depth])| {
+                if index > 0 && row < self.depths[index - 1][1] {
+                    let (start, Run { end, stack, .. }) = (self.list.at(first).start, self.list.at(index - 1));
                     let frame = self.functions.stacks.split(self.functions.prefix(stack, row + 1));
                     let slice = Slice::new(Interval { start, end }, frame.expect("it is that deep").1, None);
                     slices.push(Slice { parent: parents.saturating_sub(1), ..slice });
                 }
+                parents += u32::from((shared < row) & (row <= depth));
+                first = index;
             });
         }
         slices

@@ -10,12 +10,21 @@ const BATCH: usize = 256;
 pub fn repeat(mut step: impl FnMut() -> bool) {
     #[inline(never)]
     fn batch(step: &mut impl FnMut() -> bool) -> bool {
-        (0..BATCH).all(|_| step())
+        for _ in 0..BATCH {
+            if !step() {
+                return false;
+            }
+        }
+        true
     }
     while batch(&mut step) {}
 }
 
 #[inline(always)]
 pub fn for_each<T>(mut items: impl Iterator<Item = T>, mut action: impl FnMut(T)) {
-    repeat(|| items.next().map(&mut action).is_some());
+    repeat(|| {
+        let Some(item) = items.next() else { return false };
+        action(item);
+        true
+    });
 }

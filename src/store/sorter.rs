@@ -108,6 +108,12 @@ impl<R: Ordered> Sorter<R> {
         self.pages.len()
     }
 
+    /// About `count` of the packed records, evenly spread.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = R> {
+        let stride = self.pages.iter().map(Page::len).sum::<usize>() / count.max(1) + 1;
+        self.pages.iter().flat_map(move |page| (0..page.len()).step_by(stride).map(|index| page.get(index)))
+    }
+
     pub fn into_sorted(mut self) -> Merge<R> {
         if !self.tail.is_empty() {
             self.pack_tail();
@@ -120,6 +126,7 @@ impl<R: Ordered> Sorter<R> {
             paused: BinaryHeap::new(),
             current: None,
             earliest_other: i64::MIN,
+            is_next_certain: false,
         }
     }
 }
@@ -165,6 +172,8 @@ pub struct Merge<R: Ordered> {
     /// The page being read, which is never spent. It goes on while its main keys are below any other page's.
     current: Option<(usize, Box<Cursor<R>>)>,
     earliest_other: i64,
+    /// The current page is known to have the next record, if there is any.
+    is_next_certain: bool,
 }
 
 impl<R: Ordered> Merge<R> {
@@ -187,19 +196,43 @@ impl<R: Ordered> Iterator for Merge<R> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<R> {
-        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.earliest_other) {
+        let record = self.peek()?;
+        self.skip_peeked();
+        Some(record)
+    }
+}
+
+impl<R: Ordered> Merge<R> {
+    /// The next record. Unlike with [`std::iter::Peekable`], only the fields that the caller uses are read.
+    #[inline(always)]
+    pub fn peek(&mut self) -> Option<R> {
+        if !self.is_next_certain {
+            self.settle_next();
+        }
+        let (_, cursor) = self.current.as_ref()?;
+        Some(cursor.page.get(cursor.next))
+    }
+
+    #[inline(always)]
+    fn settle_next(&mut self) {
+        self.is_next_certain = true;
+        if !matches!(&self.current, Some((_, cursor)) if cursor.page.get(cursor.next).key().0 < self.earliest_other) {
             if self.current.is_none() && self.waiting.is_empty() && self.paused.is_empty() {
-                return None;
+                return;
             }
             self.switch_page();
         }
-        let (_, cursor) = self.current.as_mut()?;
-        let record = cursor.page.get(cursor.next);
-        cursor.next += 1;
-        if cursor.next == cursor.page.len() {
-            self.current = None;
+    }
+
+    #[inline(always)]
+    fn skip_peeked(&mut self) {
+        self.is_next_certain = false;
+        if let Some((_, cursor)) = &mut self.current {
+            cursor.next += 1;
+            if cursor.next == cursor.page.len() {
+                self.current = None;
+            }
         }
-        Some(record)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use futures_channel::oneshot;
-use futures_util::FutureExt;
+use futures_util::{FutureExt, StreamExt, stream};
 use import::ImportError;
 use js_sys::{Array, Uint8Array};
-use spanloom::{ByteSource, Pending};
+use spanloom::{ByteSource, Pending, Pieces};
 use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
@@ -51,31 +51,59 @@ impl ByteSource for BlobSource {
     fn read(&self, range: Range<u64>) -> Pending<Vec<u8>> {
         let blob = if range == (0..self.size()) { self.0.clone() } else { self.slice(range) };
         let (sender, receiver) = oneshot::channel();
-        spawn_local(async move { _ = sender.send(read_blob(&blob).await) });
+        spawn_local(async move { _ = sender.send(read_blob(blob).await) });
         receiver.map(|bytes| bytes.ok().and_then(Result::ok).ok_or(ImportError::Unreadable)).boxed_local()
+    }
+
+    fn read_pieces(&self, range: Range<u64>) -> Pieces {
+        let next = async |mut reader: BlobReader| {
+            let mut piece = Vec::new();
+            let has_more = reader.read_into(&mut piece).await.map_err(|_| ImportError::Unreadable)?;
+            Ok(has_more.then_some((piece, reader)))
+        };
+        stream::try_unfold(BlobReader::new(self.slice(range)), next).boxed_local()
     }
 }
 
-/// All goes through one small buffer. A new one for each chunk would cost page faults, and gigabytes of them
-/// would pile up before the collector came.
-async fn read_blob(blob: &Blob) -> Result<Vec<u8>, JsValue> {
-    // Not every browser lets a blob's stream fill the caller's buffer.
-    let Ok(reader) = ReadableStreamByobReader::new(&blob.stream()) else {
-        return Ok(Uint8Array::new(&JsFuture::from(blob.array_buffer()).await?).to_vec());
-    };
-    let mut bytes = Vec::with_capacity(blob.size() as usize);
-    let mut buffer = Uint8Array::new_with_length((blob.size() as u32).clamp(1, 1 << 19));
-    while bytes.len() < blob.size() as usize {
-        let result: ReadableStreamReadResult =
-            JsFuture::from(reader.read_with_array_buffer_view(&buffer)).await?.unchecked_into();
-        let filled: Uint8Array = result.get_value().dyn_into()?;
-        if filled.length() == 0 {
-            return Err(JsValue::UNDEFINED);
-        }
-        let start = bytes.len();
-        bytes.resize(start + filled.length() as usize, 0);
-        filled.copy_to(&mut bytes[start..]);
-        buffer = Uint8Array::new(&filled.buffer());
-    }
+async fn read_blob(blob: Blob) -> Result<Vec<u8>, JsValue> {
+    let (mut bytes, mut reader) = (Vec::with_capacity(blob.size() as usize), BlobReader::new(blob));
+    while reader.read_into(&mut bytes).await? {}
     Ok(bytes)
+}
+
+struct BlobReader {
+    blob: Blob,
+    /// Not every browser lets a blob's stream fill the caller's buffer.
+    stream: Option<ReadableStreamByobReader>,
+    /// All goes through this. A new one for each piece would cost page faults, and gigabytes of them would pile up before
+    /// the collector came.
+    buffer: Uint8Array,
+    left: usize,
+}
+
+impl BlobReader {
+    fn new(blob: Blob) -> Self {
+        let (stream, left) = (ReadableStreamByobReader::new(&blob.stream()).ok(), blob.size() as usize);
+        Self { blob, stream, buffer: Uint8Array::new_with_length(left.clamp(1, 1 << 19) as u32), left }
+    }
+
+    /// Adds the next piece, and says whether there was one.
+    async fn read_into(&mut self, bytes: &mut Vec<u8>) -> Result<bool, JsValue> {
+        let piece = match &self.stream {
+            _ if self.left == 0 => return Ok(false),
+            Some(stream) => {
+                let result: ReadableStreamReadResult =
+                    JsFuture::from(stream.read_with_array_buffer_view(&self.buffer)).await?.unchecked_into();
+                let filled: Uint8Array = result.get_value().dyn_into()?;
+                self.buffer = Uint8Array::new(&filled.buffer());
+                filled
+            }
+            None => Uint8Array::new(&JsFuture::from(self.blob.array_buffer()).await?),
+        };
+        let (start, len) = (bytes.len(), piece.length() as usize);
+        self.left = self.left.checked_sub(len).filter(|_| len > 0).ok_or(JsValue::UNDEFINED)?;
+        bytes.resize(start + len, 0);
+        piece.copy_to(&mut bytes[start..]);
+        Ok(true)
+    }
 }

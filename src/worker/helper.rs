@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use spanloom::ByteSource;
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::{blob::BlobSource, port::Port};
+use crate::{blob::BlobSource, modules, port::Port};
 
 /// The text travels beside it, as a blob or at the start of a buffer. Each reply is an `Option<Chunk>`. A chunk's
 /// buffer goes back beside it, to be used again.
 #[derive(Serialize, Deserialize)]
 pub enum HelperTask {
     Chunk {
+        format: String,
         offset: u64,
         len: u32,
     },
@@ -44,7 +45,13 @@ pub async fn serve(port: Port) {
             (Err(buffer), task) => (Some(Uint8Array::new(&buffer).subarray(0, task.text_len()).to_vec()), buffer),
         };
         match task {
-            HelperTask::Chunk { offset, .. } => port.post(&text.map(|text| Chunk::read(&text, offset)), &buffer),
+            HelperTask::Chunk { format, offset, .. } => {
+                let chunk = match text {
+                    Some(text) => Chunk::of_format(&format, &text, offset, modules::registry).await,
+                    None => None,
+                };
+                port.post(&chunk, &buffer)
+            }
             HelperTask::Files { sizes } => {
                 let mut rest = text.as_deref().unwrap_or_default();
                 for size in sizes {

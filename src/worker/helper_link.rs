@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::VecDeque, ops::Range, rc::Rc};
 
 use futures_channel::oneshot;
 use futures_util::{FutureExt, TryFutureExt};
-use import::{Chunk, ImportError};
+use import::{Chunk, Format, ImportError};
 use js_sys::Uint8Array;
 use spanloom::{ByteSource, Helper, Pending, TextOfChunk};
 use wasm_bindgen::JsValue;
@@ -52,18 +52,22 @@ impl HelperLink {
 }
 
 impl<S: Shareable> Helper<S> for HelperLink {
-    fn read_range(&self, file: &S, range: Range<u64>) -> Pending<Chunk> {
-        let task = HelperTask::Chunk { offset: range.start, len: (range.end - range.start) as u32 };
+    fn read_range(&self, format: Format, file: &S, range: Range<u64>) -> Pending<Chunk> {
+        let task = HelperTask::Chunk {
+            format: format.name.into(),
+            offset: range.start,
+            len: (range.end - range.start) as u32,
+        };
         self.port.post(&task, &file.part(range));
         self.next_chunk()
     }
 
-    fn read_text(&self, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)> {
+    fn read_text(&self, format: Format, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)> {
         let (len, spare_buffers) = (text.len() as u32, self.spare_buffers.clone());
         let spare = spare_buffers.borrow_mut().pop().filter(|buffer| buffer.length() >= len);
         let buffer = spare.unwrap_or_else(|| Uint8Array::new_with_length(len));
         buffer.subarray(0, len).copy_from(text);
-        self.port.post(&HelperTask::Chunk { offset, len }, &buffer.buffer());
+        self.port.post(&HelperTask::Chunk { format: format.name.into(), offset, len }, &buffer.buffer());
         let with_text = |(chunk, buffer): (Chunk, JsValue)| {
             let text: TextOfChunk = Box::new(move |range| {
                 let buffer = Uint8Array::new(&buffer);

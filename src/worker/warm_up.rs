@@ -31,9 +31,10 @@ fn text() -> String {
     text
 }
 
-fn round(text: &[u8]) -> Option<()> {
+async fn round(text: &[u8]) -> Option<()> {
     let mut importer = Importer::new(Format::TRACE_EVENT);
-    importer.push_chunk(decode(&encode(&Chunk::read(text, 0)))?).ok()?;
+    let chunk = Chunk::of_format(Format::TRACE_EVENT.name, text, 0, crate::modules::registry).await?;
+    importer.push_chunk(decode(&encode(&chunk))?).ok()?;
     std::hint::black_box(trace_info(&Trace::new(String::new(), importer.finish(Decompressor::default()).ok()?)));
     Some(())
 }
@@ -42,7 +43,7 @@ pub async fn warm_up(is_wanted: impl Fn() -> bool) {
     TimeoutFuture::new(DELAY).await;
     let text = std::cell::LazyCell::new(text);
     for _ in (0..ROUNDS).take_while(|_| is_wanted()) {
-        round(text.as_bytes());
+        round(text.as_bytes()).await;
         TimeoutFuture::new(0).await;
     }
 }

@@ -129,7 +129,7 @@ impl Binary {
     fn module_loaders(self, split: &SplitWasm, bundled: &BTreeMap<String, String>) -> Result<String> {
         let mut script = "import {loaderOf} from '../modules.js';\n".to_owned();
         for (module, stems) in BTreeMap::from_iter(&split.prefetch_map) {
-            let file = |stem| bundled.get(stem).cloned().unwrap_or_else(|| self.file_name(stem));
+            let file = |stem: &String| bundled.get(stem).cloned().unwrap_or_else(|| self.file_name(stem));
             let files = Vec::from_iter(BTreeSet::from_iter(stems.iter().map(file)));
             writeln!(script, "export const __wasm_split_load_{module} = loaderOf({files:?});")?;
         }

@@ -12,8 +12,9 @@
 //   peak MB    peak anonymous + shared RSS of all browser processes, minus that with a blank tab
 //   p50, p95   ms between frames over 3 s: zoom in 100x, pan two screens, zoom out
 //   jump ms    an instant 300x zoom -> idle (catches viewers that draw stale data at 60 fps)
-//   first ms   file input fires -> the first picture, be it a preview (this and the next three: Spanloom only)
+//   first ms   file input fires -> the first picture, be it a preview (this and the next five: Spanloom only)
 //   table ms   the table for a new range that covers all but a nanosecond of the trace
+//   name ms    the table for the filter name ~ "a"; duration ms: the same for dur > 5us
 //   search ms  typing "e" -> counted and drawn; args ms: the same for "4242", with args searched too
 //   gzip kB    what the viewer had downloaded 300 ms after the load
 //   counts     the viewer's own totals against FILE.expected.json from make_trace.py
@@ -243,6 +244,7 @@ for (const file of files) {
     table.push({file: path.basename(file), viewer: name, 'load s': median('loadS', 2), 'cpu s': median('cpuS', 2),
       'expand s': median('expandS', 2), 'peak MB': median('peakMB'), 'p50 ms': median('p50'), 'p95 ms': median('p95'),
       'jump ms': median('jumpMs'), 'first ms': median('firstMs'), 'table ms': median('tableMs'),
+      'name ms': median('nameMs'), 'duration ms': median('durationMs'), 
       'search ms': median('searchMs'), 'args ms': median('argsMs'), 'gzip kB': median('gzipKB'), counts: list[0].counts ?? '-',
       status: `${good.length}/${list.length} ok${bad ? `: ${bad.status}` : ''}`});
   }

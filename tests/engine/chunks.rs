@@ -2,20 +2,27 @@
 
 use analysis::trace_info::trace_info;
 use api::protocol::{decode, encode};
-use import::{Chunk, Decompressor, EarlyEnd, Format, ImportError, Importer};
-use model::Trace;
+use import::{Chunk, Decompressor, EarlyEnd, Format, ImportError, Importer, Registry};
+use model::{Activity, Builder, StackId, Trace};
+use pollster::block_on;
 
-use crate::{generate::*, support::*};
+use crate::{generate::*, streams::format_of, support::*};
 
 /// Also returns how many of the chunks did not have to be read again.
 fn open_cut_at(text: &[u8], cuts: &[usize]) -> Result<(Trace, usize), ImportError> {
-    let (mut importer, mut used) = (Importer::new(Format::TRACE_EVENT), 0);
+    open_format_cut_at(Format::TRACE_EVENT, text, cuts)
+}
+
+fn open_format_cut_at(format: Format, text: &[u8], cuts: &[usize]) -> Result<(Trace, usize), ImportError> {
+    let (mut importer, mut used) = (Importer::new(format), 0);
     for (&start, &end) in [0].iter().chain(cuts).zip(cuts.iter().chain([&text.len()])) {
         let text = &text[start..end];
-        let chunk = decode(&encode(&Chunk::read(text, start as u64))).unwrap();
+        let chunk = block_on(Chunk::of_format(format.name, text, start as u64, Registry::linked)).unwrap();
+        let chunk: Chunk = decode(&encode(&chunk)).unwrap();
+        let has_records = chunk.has_records();
         match importer.push_chunk(chunk)? {
             Some(rest) => importer.push(&text[rest])?,
-            None => used += usize::from(!text.is_empty()),
+            None => used += usize::from(has_records),
         }
         // It must leave no mark on the result.
         importer.preview();
@@ -84,6 +91,99 @@ fn random_cuts_change_nothing_in_clean_or_mangled_files() {
         (chunks, used) = (chunks + cuts.len() + 1, used + of_use);
     }
     assert!(used * 2 > chunks, "only {used} of {chunks} chunks were of use");
+}
+
+/// A real recording, without its compression.
+fn recorded(name: &str) -> Vec<u8> {
+    let file = std::fs::File::open(format!("tests/fixtures/recordings/{name}.json.gz")).unwrap();
+    std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap().into()
+}
+
+/// Exports as the collector writes them, with `separator` between their resources.
+fn exports(separator: &str) -> Vec<u8> {
+    let span = |n: u32| {
+        let (start, end, attribute) =
+            (1000 + n, 2000 - n, format!(r#"{{"key":"db.statement","value":{{"stringValue":"select {n}"}}}}"#));
+        format!(
+            r#"{{"traceId":"ab","spanId":"{:x}","parentSpanId":"{:x}","name":"s{}","kind":3,"startTimeUnixNano":"{start}","endTimeUnixNano":"{end}","attributes":[{attribute}],"events":[{{"timeUnixNano":"1500","name":"e"}}]}}"#,
+            n + 1,
+            n / 2,
+            n % 3
+        )
+    };
+    let resource = |n: u32| {
+        let service = format!(r#"{{"key":"service.name","value":{{"stringValue":"service{}"}}}}"#, n % 4);
+        // The last span is repeated in the next resource.
+        let spans = [2 * n, 2 * n + 1, 2 * n + 8].map(span).join(",");
+        format!(
+            r#"{{"resource":{{"attributes":[{service}]}},"scopeSpans":[{{"scope":{{"name":"lib"}},"spans":[{spans}]}}],"schemaUrl":"u"}}"#
+        )
+    };
+    format!("{{\"resourceSpans\":[{}]}}\n", (0..40).map(resource).collect::<Vec<_>>().join(separator)).into()
+}
+
+#[test]
+fn cuts_change_nothing_in_the_other_formats_that_split() {
+    let mut rng = fastrand::Rng::with_seed(27);
+    for clean in [exports(","), exports("]}\r\n{\"resourceSpans\":["), recorded("monetdb")] {
+        let (clean, format) = (&clean[..clean.len().min(60_000)], format_of(&clean));
+        for round in 0..60 {
+            let mut text = clean.to_vec();
+            if round >= 10 {
+                mangle(&mut rng, &mut text);
+            }
+            let mut cuts: Vec<_> = (0..6).map(|_| rng.usize(1..text.len())).collect();
+            cuts.sort();
+            let mut whole = Importer::new(format);
+            whole.push(&text).unwrap();
+            let whole = Trace::new(String::new(), whole.finish(Decompressor::default()).unwrap());
+            let (trace, used) = open_format_cut_at(format, &text, &cuts).unwrap();
+            assert!(describe(&trace) == describe(&whole), "{} in round {round}, cut at {cuts:?}", format.name);
+            assert!(round >= 10 || used >= 3, "{}: only {used} chunks were of use", format.name);
+        }
+    }
+}
+
+#[test]
+fn a_builder_with_what_a_part_cannot_carry_gives_none() {
+    let changes: [fn(&mut Builder); 5] = [
+        |builder| _ = builder.stacks.push(StackId::EMPTY, builder.frame_table.named("f", "", None)),
+        |builder| _ = builder.metrics.declare("bytes", api::trace::Unit::BYTES),
+        |builder| _ = builder.add_custom_track(),
+        |builder| builder.metadata.rank = Some(1),
+        |builder| {
+            let frame = builder.frame_table.named("f", "", None);
+            builder.frame_table.set_activity(frame, Activity::Waiting);
+        },
+    ];
+    assert!(Builder::default().into_part().is_some());
+    for change in changes {
+        let mut builder = Builder::default();
+        change(&mut builder);
+        assert!(builder.into_part().is_none());
+    }
+}
+
+#[test]
+fn readers_that_hold_back_their_events_still_give_a_preview() {
+    let switch = |n: u32| {
+        let (left, came) = (n % 2 + 1, (n + 1) % 2 + 1);
+        format!(
+            "t{left}-{left} [003] d..2 1.{n:06}: sched_switch: prev_comm=t{left} prev_pid={left} prev_prio=120 prev_state=S ==> next_comm=t{came} next_pid={came} next_prio=120\n"
+        )
+    };
+    let files = [
+        ((0..5000).map(switch).collect::<String>().into(), "CPU 3"),
+        (exports(","), "service2"),
+        (recorded("firefox"), "sort worker"),
+    ];
+    for (text, track) in files {
+        let mut importer = Importer::new(format_of(&text));
+        importer.push(&text).unwrap();
+        let preview = importer.preview();
+        let names: Vec<_> = preview.tracks.iter().map(|track| &track.name).collect();
+        assert!(preview.totals.slices > 10 && names.iter().any(|name| name.starts_with(track)), "{names:?}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What is absurdly deep, long or many opens up to a stated limit, and past it gets a diagnostic or an error.
 
 use analysis::trace_info::trace_info;
-use import::{Chunk, Format, ImportError, Importer, explain};
+use import::{Format, ImportError, Importer, explain};
 use model::Trace;
 
 use crate::{
@@ -182,7 +182,7 @@ fn too_many_tracks_are_refused_in_every_format_that_can_have_them() {
 
 #[test]
 fn too_many_tracks_in_a_piece_end_the_reading_there() {
-    let piece = Chunk::read(events(MAX_TRACKS + 9, |n| format!(r#"i a 0 "tid":{n}"#)).as_bytes(), 0);
+    let piece = crate::support::chunk(events(MAX_TRACKS + 9, |n| format!(r#"i a 0 "tid":{n}"#)).as_bytes(), 0);
     assert!(matches!(Importer::new(Format::TRACE_EVENT).push_chunk(piece), Err(ImportError::PastLimit(_))));
 }
 
@@ -218,7 +218,7 @@ fn a_name_is_cut_at_the_longest_in_every_format() {
 #[test]
 fn a_name_that_a_piece_has_cut_is_not_cut_again() {
     let text = file(&["X a 0+1".into(), format!("X {} 1+1", "€".repeat(MAX_NAME_LEN)), "X b 2+1".into()]);
-    let of_piece = Trace::new(String::new(), Chunk::read(text.as_bytes(), 0).into_file().unwrap());
+    let of_piece = Trace::new(String::new(), crate::support::chunk(text.as_bytes(), 0).into_file().unwrap());
     assert_eq!((rows(&of_piece), diagnostics(&of_piece)), (rows(&open(&text)), vec!["long-name×1".into()]));
 }
 

@@ -11,7 +11,7 @@ use api::{
     trace::{FileSettings, SymbolOptions},
 };
 use futures_util::FutureExt;
-use import::{Chunk, ImportError, Registry};
+use import::{Chunk, Format, ImportError, Registry};
 use model::Trace;
 use pollster::block_on;
 use spanloom::{
@@ -38,13 +38,14 @@ impl InlineHelper {
 }
 
 impl Helper<Source> for InlineHelper {
-    fn read_range(&self, file: &Source, range: Range<u64>) -> Pending<Chunk> {
+    fn read_range(&self, format: Format, file: &Source, range: Range<u64>) -> Pending<Chunk> {
         let (offset, text) = (range.start, file.read(range));
-        self.reply(async move { Some(Chunk::read(&text.await.ok()?, offset)) })
+        self.reply(async move { Chunk::of_format(format.name, &text.await.ok()?, offset, Registry::linked).await })
     }
 
-    fn read_text(&self, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)> {
-        let (chunk, text) = (self.reply(std::future::ready(Some(Chunk::read(text, offset)))), text.to_vec());
+    fn read_text(&self, format: Format, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)> {
+        let chunk = Chunk::of_format(format.name, text, offset, Registry::linked).now_or_never().flatten();
+        let (chunk, text) = (self.reply(std::future::ready(chunk)), text.to_vec());
         async { Ok((chunk.await?, Box::new(move |range: Range<usize>| text[range].to_vec()) as TextOfChunk)) }
             .boxed_local()
     }

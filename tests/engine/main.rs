@@ -1,6 +1,7 @@
 //! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
 
 mod analysis;
+mod block_sums;
 mod call_graph;
 mod charts;
 mod chrome_json;
@@ -58,6 +59,7 @@ mod spans;
 mod sql;
 mod stacks;
 mod stored;
+mod streams;
 mod support;
 mod tables;
 mod text_profiles;

@@ -238,3 +238,9 @@ pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
     }
     assert!(opened > file.len() / 4, "only {opened} of {} files with one wrong byte opened", file.len());
 }
+
+/// Of Trace Event JSON.
+pub fn chunk(text: &[u8], offset: u64) -> import::Chunk {
+    block_on(import::Chunk::of_format(import::Format::TRACE_EVENT.name, text, offset, import::Registry::linked))
+        .unwrap()
+}

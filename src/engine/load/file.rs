@@ -7,7 +7,7 @@ use model::{Trace, TraceFile};
 use super::{
     options::{Budget, LoadOptions},
     pool::Pool,
-    read_ahead::ReadAhead,
+    sequential::SequentialRead,
 };
 use crate::{
     host::{Helper, Host},
@@ -49,7 +49,7 @@ impl<H: Host> FileLoad<'_, H> {
         let Self { host, source, helpers, budget, is_alone } = self;
         let (started, size) = (host.now(), source.size());
         let registry = async |readers| host.registry(readers).await;
-        let mut input = ReadAhead::new(source, budget.options.sizes, whole);
+        let mut input = SequentialRead::new(source, budget.options.sizes, whole);
         let mut decompressor = Decompressor::default();
         let format = loop {
             input.feed(&mut decompressor).await?;
@@ -59,10 +59,11 @@ impl<H: Host> FileLoad<'_, H> {
         };
         host.reserve_memory(if decompressor.is_compressed() || format.is_archive() { 3 * size } else { size / 10 * 3 });
 
-        let pool = Pool::new(source, if format.is_splittable() { helpers } else { &[] });
+        let pool = Pool::new(source, format, helpers);
         let importer = Importer::new(format);
         let next_preview = started + FIRST_PREVIEW;
-        let mut reader = FileReader { load: self, input, decompressor, importer, pool, started, next_preview };
+        let mut reader =
+            FileReader { load: self, input, decompressor, importer, pool, started, next_preview, has_preview: false };
         let reached = if reader.decompressor.is_compressed() || reader.pool.helpers() == 0 {
             reader.stream().await
         } else {
@@ -89,12 +90,13 @@ impl<H: Host> FileLoad<'_, H> {
 
 struct FileReader<'a, H: Host> {
     load: FileLoad<'a, H>,
-    input: ReadAhead<'a>,
+    input: SequentialRead<'a>,
     decompressor: Decompressor,
     importer: Importer,
     pool: Pool<'a, H::Source>,
     started: f64,
     next_preview: f64,
+    has_preview: bool,
 }
 
 impl<H: Host> FileReader<'_, H> {
@@ -127,7 +129,13 @@ impl<H: Host> FileReader<'_, H> {
                 Some(_) if !has_room => return Ok(Reached::Limit),
                 Some(text) if self.pool.helpers() == 0 => self.importer.push(text)?,
                 Some(text) => self.pool.send_text(text),
-                None if has_more => has_more = self.input.feed(&mut self.decompressor).await?,
+                None if has_more => {
+                    // A source that always has more at hand would never let in the requests about a preview.
+                    if self.has_preview {
+                        self.load.host.yield_now().await;
+                    }
+                    has_more = self.input.feed(&mut self.decompressor).await?;
+                }
                 None if self.pool.is_idle() => return Ok(Reached::End),
                 None => self.pool.receive(&mut self.importer).await?,
             }
@@ -153,6 +161,7 @@ impl<H: Host> FileReader<'_, H> {
         if is_alone && now >= self.next_preview && time_left > PREVIEW_INTERVAL / 2.0 && text_bytes > 0 {
             let preview = self.importer.preview();
             if !preview.tracks.is_empty() {
+                self.has_preview = true;
                 host.show_preview(Trace::new(String::new(), preview));
             }
             // Previews take at most a tenth of the time.

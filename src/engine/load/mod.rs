@@ -3,7 +3,7 @@
 pub(crate) mod file;
 pub(crate) mod options;
 mod pool;
-pub(crate) mod read_ahead;
+mod sequential;
 pub(crate) mod several;
 
 use import::explain;

@@ -23,6 +23,7 @@ impl Default for LoadOptions {
 pub struct ReadSizes {
     /// It is small, since it may be all that is needed to tell how to read the rest.
     pub first_read: u64,
+    /// A browser takes twice as long for many small ranges. It notices that the file has changed only between two.
     pub read: u64,
     /// Large chunks cost less a byte, but the last chunk leaves all helpers but one idle.
     pub min_chunk: u64,
@@ -36,7 +37,7 @@ impl Default for ReadSizes {
     fn default() -> Self {
         Self {
             first_read: 1 << 17,
-            read: 2 << 20,
+            read: 32 << 20,
             min_chunk: 1 << 20,
             max_chunk: 16 << 20,
             max_decompressed_chunk: 4 << 20,

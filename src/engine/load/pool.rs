@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use import::{Chunk, ImportError, Importer};
+use import::{Chunk, Format, ImportError, Importer};
 
 use crate::{
     host::{Helper, TextOfChunk},
@@ -25,6 +25,7 @@ enum Task {
 
 pub struct Pool<'a, S> {
     source: &'a S,
+    format: Format,
     helpers: &'a [Box<dyn Helper<S>>],
     tasks: VecDeque<Task>,
     sent_chunks: usize,
@@ -32,8 +33,9 @@ pub struct Pool<'a, S> {
 }
 
 impl<'a, S: ByteSource> Pool<'a, S> {
-    pub fn new(source: &'a S, helpers: &'a [Box<dyn Helper<S>>]) -> Self {
-        Self { source, helpers, tasks: VecDeque::new(), sent_chunks: 0, sent_bytes: 0 }
+    pub fn new(source: &'a S, format: Format, helpers: &'a [Box<dyn Helper<S>>]) -> Self {
+        let helpers = if format.is_splittable() { helpers } else { &[] };
+        Self { source, format, helpers, tasks: VecDeque::new(), sent_chunks: 0, sent_bytes: 0 }
     }
 
     pub fn helpers(&self) -> usize {
@@ -59,7 +61,7 @@ impl<'a, S: ByteSource> Pool<'a, S> {
         let readers = self.helpers.len() + usize::from(self.helpers.len() < HELPERS_THAT_KEEP_THIS_THREAD_BUSY);
         // This thread goes first, while the helpers start.
         let task = match self.helpers.get((self.sent_chunks + readers - 1) % readers) {
-            Some(helper) => Task::Range(range.clone(), helper.read_range(self.source, range)),
+            Some(helper) => Task::Range(range.clone(), helper.read_range(self.format, self.source, range)),
             None => Task::Own(self.source.read(range)),
         };
         self.add(task, len);
@@ -67,7 +69,7 @@ impl<'a, S: ByteSource> Pool<'a, S> {
 
     pub fn send_text(&mut self, text: &[u8]) {
         let helper = &self.helpers[self.sent_chunks % self.helpers.len()];
-        self.add(Task::Text(helper.read_text(text, self.sent_bytes)), text.len() as u64);
+        self.add(Task::Text(helper.read_text(self.format, text, self.sent_bytes)), text.len() as u64);
     }
 
     fn add(&mut self, task: Task, len: u64) {

@@ -19,6 +19,7 @@ pub const TAR_FORMAT: Format = Format {
     syntax: Syntax::Archive,
     sniff: is_tar,
     reader: || Whole::reader(|bytes, builder| open(untar(bytes, builder)?, builder)),
+    split: None,
 };
 pub const ZIP_FORMAT: Format = Format {
     sniff: is_zip,

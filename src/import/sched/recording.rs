@@ -7,6 +7,7 @@ use model::{Builder, CustomTrackId, StackId, StringId, ThreadId};
 use store::{InOrder, Sorter};
 
 use super::entry::{Context, Entry, SchedEvent};
+use crate::outline::{MAX_MOMENTS, outline};
 
 /// The place of tid 0, which stands for each CPU's idle task.
 pub const IDLE: u32 = 0;
@@ -282,6 +283,15 @@ impl SchedEvents {
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// What each CPU was running or, if the file does not say, when each task was.
+    pub fn outline(&self, builder: &Builder) -> Builder {
+        outline(self.entries.sample(MAX_MOMENTS).filter(Entry::has_time).map(|Entry { cpu, task, time, .. }| {
+            let Task { tid, name, .. } = self.tasks[task as usize];
+            let name = if task == IDLE { "" } else { builder.frame_table.text(name) };
+            (cpu.map_or_else(|| format!("{name} {tid}"), |cpu| format!("CPU {cpu}")), time, name)
+        }))
     }
 
     /// How many switches are to tasks that are never seen to leave.

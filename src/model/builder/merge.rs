@@ -1,11 +1,43 @@
 //! Joins builders that were filled from consecutive parts of one file, each with ids of its own.
 
+use api::trace::Interval;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use store::Sorter;
+
 use super::{
-    Builder, Deferred,
-    staged::{AsyncEdge, Event, FlowPoint, Span, ThreadEdge},
-    staged_tracks::Identity,
+    Builder, Deferred, Tally,
+    staged::{AsyncEdge, CounterSample, Event, FlowPoint, Span, ThreadEdge},
+    staged_tracks::{Identity, StagedProcess, StagedThread},
 };
-use crate::ids::{ArgsId, FrameId, RecordedId, StringId};
+use crate::{
+    args::ArgsStore,
+    counter::CounterSource,
+    diagnostics::Diagnostics,
+    frames::{Activity, FrameTable},
+    ids::{ArgsId, FrameId, ProcessId, RecordedId, StringId},
+};
+
+/// What a builder sends to another worker. Stacks are built in one place, so the reader of a chunk defers its samples.
+#[derive(Serialize, Deserialize)]
+pub struct BuilderPart {
+    tally: Tally,
+    frame_table: FrameTable,
+    args: ArgsStore,
+    diagnostics: Diagnostics,
+    deferred: Vec<Deferred>,
+    screenshots: Vec<Event>,
+    stated_activities: Vec<([String; 2], Activity)>,
+    counter_sources: HashMap<StringId, CounterSource>,
+    span: Interval,
+    processes: Vec<StagedProcess>,
+    threads: Vec<StagedThread>,
+    counters: Vec<(ProcessId, StringId, Sorter<CounterSample>)>,
+    operations: Sorter<AsyncEdge>,
+    open_async_slices: i64,
+    global_instants: Sorter<Span>,
+    events: u64,
+}
 
 /// From the other builder's ids to this one's.
 struct Translation {
@@ -39,9 +71,78 @@ impl Translation {
 }
 
 impl Builder {
-    /// The same as reporting to this builder all that was reported to `other`, which is sealed. It has no
-    /// samples: their stacks are built in one place, so chunks defer them.
-    pub fn merge(&mut self, other: Builder) {
+    /// None if it has anything that a part cannot carry.
+    pub fn into_part(mut self) -> Option<BuilderPart> {
+        self.seal();
+        // Every field is named, so that one which is added cannot be lost without a word from the compiler.
+        let Self {
+            tally,
+            frame_table,
+            args,
+            diagnostics,
+            deferred,
+            screenshots,
+            stated_activities,
+            counter_sources,
+            span,
+            processes,
+            threads,
+            counters,
+            operations,
+            open_async_slices,
+            global_instants,
+            events,
+            stacks,
+            format,
+            files,
+            enclosed,
+            metadata,
+            metrics,
+            schedule,
+            finished,
+            declared,
+            dependencies,
+            looks,
+            // These only speed up the reporting.
+            process_ids: _,
+            thread_ids: _,
+            counter_ids: _,
+            next_compaction: _,
+        } = self;
+        let counts = [
+            stacks.count() - 1,
+            enclosed.len(),
+            metrics.list.len(),
+            finished.count(),
+            declared.count(),
+            dependencies.len(),
+            looks.len(),
+        ];
+        let has_more =
+            counts != [0; _] || format.is_some() || schedule.switches > 0 || !files.is_empty() || !metadata.is_empty();
+        let has_samples = threads.iter().any(|thread| !thread.samples.is_empty());
+        (!has_more && !has_samples && frame_table.can_be_merged()).then_some(BuilderPart {
+            tally,
+            frame_table,
+            args,
+            diagnostics,
+            deferred,
+            screenshots,
+            stated_activities,
+            counter_sources,
+            span,
+            processes,
+            threads,
+            counters,
+            operations,
+            open_async_slices,
+            global_instants,
+            events,
+        })
+    }
+
+    /// The same as reporting to this builder all that was reported to the one that `other` was.
+    pub fn merge(&mut self, other: BuilderPart) {
         let (strings, frames) = self.frame_table.merge(&other.frame_table);
         let ids = Translation { strings, frames, args_before: self.args.merge(other.args) };
         self.diagnostics.merge(other.diagnostics);

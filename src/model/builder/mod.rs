@@ -11,7 +11,7 @@ mod edges;
 pub(crate) mod finished;
 mod flows;
 pub(crate) mod lanes;
-mod merge;
+pub(crate) mod merge;
 pub(crate) mod order;
 mod pairing;
 pub(crate) mod preview;
@@ -108,8 +108,6 @@ impl Tally {
     }
 }
 
-/// A deserialized copy serves only to be merged.
-#[derive(Serialize, Deserialize)]
 pub struct Builder {
     pub tally: Tally,
     pub frame_table: FrameTable,
@@ -122,40 +120,26 @@ pub struct Builder {
     pub stated_activities: Vec<([String; 2], Activity)>,
     /// By the names of their tracks.
     pub counter_sources: HashMap<StringId, CounterSource>,
-    #[serde(skip)]
     pub stacks: Stacks,
-    #[serde(skip)]
     /// If the contents show it to be another than the one that the file was read as.
     pub format: Option<&'static str>,
-    #[serde(skip)]
     pub files: ProgramFiles,
-    #[serde(skip)]
     pub enclosed: Vec<(String, Vec<u8>)>,
-    #[serde(skip)]
     pub metadata: Metadata,
-    #[serde(skip)]
     pub metrics: Metrics,
     /// Its tracks are filled in at the end.
-    #[serde(skip)]
     pub schedule: Schedule,
-    #[serde(skip)]
     finished: Finished,
-    #[serde(skip)]
     declared: CustomTracks,
-    #[serde(skip)]
     dependencies: Packed<Dependency>,
     /// By counter, as far as any has one.
-    #[serde(skip)]
     looks: Vec<CounterAppearance>,
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
     counters: Vec<(ProcessId, StringId, Sorter<CounterSample>)>,
-    #[serde(skip)]
     process_ids: HashMap<RecordedId, ProcessId>,
-    #[serde(skip)]
     thread_ids: HashMap<(RecordedId, RecordedId), ThreadId>,
-    #[serde(skip)]
     counter_ids: HashMap<(ProcessId, StringId), CounterId>,
     operations: Sorter<AsyncEdge>,
     /// Begins less ends.

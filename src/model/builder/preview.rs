@@ -159,6 +159,20 @@ impl Preview {
 }
 
 impl Builder {
+    /// About `count` of the timed samples so far, each as its thread's title, its time and its function.
+    pub fn sampled_leaves(&self, count: usize) -> impl Iterator<Item = (String, i64, &str)> {
+        let threads = self.threads.iter().filter(|thread| thread.has_timed_samples);
+        let count = count / threads.clone().count().max(1);
+        threads.flat_map(move |thread| {
+            let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &self.frame_table);
+            let leaf = |stack| self.stacks.split(stack).map_or("", |(_, frame)| self.frame_table.name(frame));
+            thread
+                .samples
+                .sample(count)
+                .map(move |sample| (format!("{name} {detail}"), sample.time, leaf(sample.stack)))
+        })
+    }
+
     /// The same tracks and frames with nothing on them. Events can be added by their ids, but no new names.
     fn without_events(&self) -> Self {
         let process = |process: &StagedProcess| StagedProcess {

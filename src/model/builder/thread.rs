@@ -1,7 +1,5 @@
 //! Lays out one thread in a single pass through time, and finds the slice that each flow point is in.
 
-use std::iter::Peekable;
-
 use store::{Merge, Sorter, repeat};
 
 use super::{
@@ -58,15 +56,15 @@ pub fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) 
 
 /// Merges the spans that came as begins and ends with those that came whole.
 struct ParentsFirst {
-    paired: Peekable<Merge<Span>>,
-    whole: Peekable<Merge<Span>>,
+    paired: Merge<Span>,
+    whole: Merge<Span>,
     /// Whole spans with the same start and end, the outermost last.
     twins: Vec<Span>,
 }
 
 impl ParentsFirst {
     fn new(paired: Sorter<Span>, whole: Sorter<Span>) -> Self {
-        Self { paired: paired.into_sorted().peekable(), whole: whole.into_sorted().peekable(), twins: Vec::new() }
+        Self { paired: paired.into_sorted(), whole: whole.into_sorted(), twins: Vec::new() }
     }
 
     /// Of two slices with the same times, the one written last is the parent if `children_first`.
@@ -75,25 +73,27 @@ impl ParentsFirst {
         if let Some(twin) = self.twins.pop() {
             return Some(twin);
         }
-        let whole = self.whole.peek();
-        // An empty span may still belong to a parent that ends at this moment, so it cannot wait.
-        let paired = self.paired.next_if(|paired| {
-            whole.is_none_or(|whole| {
-                paired.start < whole.start
-                    || paired.start == whole.start && (paired.length() == 0 || paired.length() >= whole.length())
-            })
-        });
-        if paired.is_some() {
-            return paired;
-        }
-        let mut span = self.whole.next()?;
-        if children_first && span.length() > 0 {
-            while let Some(twin) = self.whole.next_if(|next| (next.start, next.duration) == (span.start, span.duration))
-            {
-                self.twins.push(std::mem::replace(&mut span, twin));
+        let extent = |span: Span| (span.start, span.length());
+        let is_paired = match (self.paired.peek().map(extent), self.whole.peek().map(extent)) {
+            // An empty span may still belong to a parent that ends at this moment, so it cannot wait.
+            (Some((start, length)), Some(whole)) => {
+                start < whole.0 || start == whole.0 && (length == 0 || length >= whole.1)
+            }
+            (paired, _) => paired.is_some(),
+        };
+        let mut span = if is_paired { &mut self.paired } else { &mut self.whole }.next()?;
+        if children_first && !is_paired && span.length() > 0 {
+            while self.whole.peek().map(extent) == Some(extent(span)) {
+                span = self.swap_for_twin(span)?;
             }
         }
         Some(span)
+    }
+
+    #[cold]
+    fn swap_for_twin(&mut self, span: Span) -> Option<Span> {
+        self.twins.push(span);
+        self.whole.next()
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use futures_util::{FutureExt, future::ready};
+use futures_util::{FutureExt, StreamExt, future::ready, stream};
 use import::ImportError;
 use js_sys::Array;
-use spanloom::{ByteSource, Pending};
+use spanloom::{ByteSource, Pending, Pieces};
 use wasm_bindgen::JsValue;
 
 use super::system::JsSystem;
@@ -28,6 +28,14 @@ impl ByteSource for NodeFile {
         let mut bytes = vec![0; (end - start) as usize];
         let is_read = self.system.read(&self.file, start as f64, &mut bytes);
         ready(is_read.then_some(bytes).ok_or(ImportError::Unreadable)).boxed_local()
+    }
+
+    fn read_pieces(&self, Range { start, end }: Range<u64>) -> Pieces {
+        const PIECE: u64 = 1 << 20;
+        let file = self.clone();
+        stream::iter((start..end).step_by(PIECE as usize))
+            .then(move |start| file.read(start..end.min(start + PIECE)))
+            .boxed_local()
     }
 }
 

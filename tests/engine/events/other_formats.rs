@@ -1,7 +1,7 @@
 //! Ftrace text within Trace Event JSON, and JSON that turns out to be of another format.
 
 use analysis::trace_info::trace_info;
-use import::{Chunk, Decompressor, Format, Importer, Registry};
+use import::{Decompressor, Format, Importer, Registry};
 use model::Trace;
 use pollster::block_on;
 use serde_json::json;
@@ -40,7 +40,7 @@ fn system_trace_events_join_the_threads_of_the_trace() {
     let titles: Vec<_> = titles(&trace).iter().map(|title| title.replace(" (CrRendererMa)", "")).collect();
     assert_eq!(titles, ["CPUs / CPU 0", main, main, "Process 7 / Helper · tid 9"]);
     assert_eq!(everything(&try_open_in_chunks(text.as_bytes(), 7).unwrap()), everything(&trace));
-    assert!(Chunk::read(text.as_bytes(), 0).into_file().is_none(), "a helper cannot read it alone");
+    assert!(crate::support::chunk(text.as_bytes(), 0).into_file().is_none(), "a helper cannot read it alone");
 
     let alone = open(json!({"systemTraceEvents": FTRACE}).to_string());
     assert_eq!(rows(&alone), rows(&open(FTRACE)));
@@ -74,7 +74,7 @@ fn the_clock_sync_marker_moves_system_trace_events_unless_they_fit_already() {
 fn open_with_helpers(text: &[u8]) -> Trace {
     let mut importer = Importer::new(Format::TRACE_EVENT);
     for (index, text) in text.chunks(30_000).enumerate() {
-        if let Some(rest) = importer.push_chunk(Chunk::read(text, 30_000 * index as u64)).unwrap() {
+        if let Some(rest) = importer.push_chunk(crate::support::chunk(text, 30_000 * index as u64)).unwrap() {
             importer.push(&text[rest]).unwrap();
         }
     }

@@ -21,6 +21,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff,
     reader: || Box::<Callgrind>::default(),
+    split: None,
 };
 
 const MAX_EVENTS: usize = 64;

@@ -31,6 +31,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Json,
     sniff,
     reader: JsonStream::<ProfileFile>::reader,
+    split: None,
 };
 pub const SLABS_FORMAT: Format = Format {
     syntax: Syntax::Binary,

@@ -13,6 +13,7 @@ use crate::{
     endings::{TRAILING_TEXT, refuse_if_empty},
     error::ImportError,
     json_stream::{Input, JsonStream, Step, Visitor},
+    outline::{MAX_MOMENTS, outline},
 };
 
 const UNREAD: DiagnosticKind = DiagnosticKind::info("unread-section", "The profile contains data that is not shown.");
@@ -193,6 +194,10 @@ impl Visitor for ProfileFile {
             },
             _ => {}
         }
+    }
+
+    fn outline(&self, builder: &Builder) -> Option<Builder> {
+        Some(outline(builder.sampled_leaves(MAX_MOMENTS)))
     }
 
     fn finish(self, builder: &mut Builder) -> Result<(), ImportError> {

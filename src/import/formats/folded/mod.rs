@@ -24,6 +24,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff,
     reader: || Box::<Folded<1>>::default(),
+    split: None,
 };
 pub const PAIRS_FORMAT: Format = Format { sniff: sniff_pairs, reader: || Box::<Folded<2>>::default(), ..FORMAT };
 

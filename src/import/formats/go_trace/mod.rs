@@ -25,6 +25,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Binary,
     sniff: |head| version(head).is_some_and(|minor| minor >= 22),
     reader: || Box::<GoTrace>::default(),
+    split: None,
 };
 
 const HEADER_LEN: usize = 16;

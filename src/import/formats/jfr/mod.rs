@@ -32,6 +32,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Binary,
     sniff: |head| head.starts_with(MAGIC),
     reader: || Box::<Jfr>::default(),
+    split: None,
 };
 
 const MAGIC: &[u8] = b"FLR\0";

@@ -29,6 +29,7 @@ pub const PERF_FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff: sniff_perf,
     reader: || Text::reader(Dialect::Perf, None),
+    split: None,
 };
 pub const FTRACE_FORMAT: Format = Format {
     name: "ftrace",
@@ -36,6 +37,7 @@ pub const FTRACE_FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff: sniff_ftrace,
     reader: || Text::reader(Dialect::Ftrace, None),
+    split: None,
 };
 pub const SYSTRACE_FORMAT: Format =
     Format { sniff: sniff_systrace, reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_FORMAT };
@@ -137,6 +139,10 @@ impl Reader for Text {
 
     fn finish_early(&mut self, builder: &mut Builder) {
         self.events.finish(builder);
+    }
+
+    fn outline(&self, builder: &Builder) -> Option<Builder> {
+        Some(self.events.recording.outline(builder))
     }
 
     fn peak_bytes(&self) -> u64 {

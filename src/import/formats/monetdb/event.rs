@@ -2,10 +2,11 @@
 
 use api::trace::MAX_TIME;
 use json::{parse_real, parse_scaled};
+use serde::{Deserialize, Serialize};
 
 use super::statement::Statement;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
     Start,
     Done,
@@ -38,7 +39,7 @@ impl Kind {
 }
 
 /// What the server had used by an event.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Usage {
     /// In MB.
     pub memory: Option<f32>,
@@ -47,7 +48,7 @@ pub struct Usage {
 }
 
 /// One is filled again for each record, so that its texts keep their room.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Event {
     pub kind: Kind,
     pub offset: u64,

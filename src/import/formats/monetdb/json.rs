@@ -1,10 +1,11 @@
 //! The JSON events of 2016 and later: objects with no array around them. Generations give one key different meanings.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
+use api::protocol::{decode as decode_records, encode};
 use json::{Cursor, Stop, contents, decode, is_plain, parse_integer, parse_scaled, to_text};
 use model::Builder;
-use store::repeat;
+use store::{for_each, repeat};
 
 use super::{
     event::{Event, Kind, amount, from_microseconds, nanoseconds},
@@ -34,6 +35,26 @@ pub fn sniff(head: &[u8]) -> bool {
     })
 }
 
+/// Reads the objects from the first that starts a line, up to any that has a diagnostic.
+pub fn split(text: &[u8], offset: u64) -> (Range<usize>, Vec<u8>) {
+    let start = next_object(text).unwrap_or(text.len());
+    let (mut end, mut events, mut builder) = (start, Vec::new(), Builder::default());
+    repeat(|| {
+        let rest = text[end..].trim_ascii_start();
+        let (mut cursor, at) = (Cursor::new(rest), text.len() - rest.len());
+        let mut event = Event { offset: offset + at as u64, ..Event::default() };
+        let is_read = rest.starts_with(b"{")
+            && read(&mut cursor, rest, &mut event, &mut builder).is_ok()
+            && builder.diagnostics.0.is_empty();
+        if is_read {
+            events.push(event);
+            end = at + cursor.at;
+        }
+        is_read
+    });
+    (start..end, encode(&events))
+}
+
 #[derive(Default)]
 pub struct Objects {
     /// The start of an object whose end has not come, and its offset.
@@ -49,6 +70,20 @@ pub struct Objects {
 impl Layout for Objects {
     fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder) {
         self.take(bytes, false, run, builder);
+    }
+
+    fn take_chunk(&mut self, len: usize, records: &[u8], run: &mut Run, builder: &mut Builder) -> bool {
+        if self.held.len() <= len {
+            self.awaited = 0;
+            self.take(b"", false, run, builder);
+        }
+        let Some(events) = decode_records::<Vec<Event>>(records).filter(|_| self.held.is_empty() && !self.is_lost)
+        else {
+            return false;
+        };
+        for_each(events.iter(), |event| run.take(event, builder));
+        self.offset += len as u64;
+        true
     }
 
     fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder) {

@@ -8,6 +8,11 @@ use super::{run::Run, statement::Statement};
 pub trait Layout: Default {
     fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder);
 
+    /// As [`crate::reader::Reader::take_chunk`].
+    fn take_chunk(&mut self, _len: usize, _records: &[u8], _run: &mut Run, _builder: &mut Builder) -> bool {
+        false
+    }
+
     fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder);
 
     fn finish(&mut self, run: &mut Run, builder: &mut Builder);

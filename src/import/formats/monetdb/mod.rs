@@ -27,16 +27,19 @@ pub const JSON_FORMAT: Format = Format {
     syntax: Syntax::Json,
     sniff: json::sniff,
     reader: || Box::<Profiler<json::Objects>>::default(),
+    split: Some(json::split),
 };
 pub const TUPLES_FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff: tuples::sniff,
+    split: None,
     reader: || Box::<Profiler<tuples::Tuples>>::default(),
     ..JSON_FORMAT
 };
 pub const SAVED_FORMAT: Format = Format {
     syntax: Syntax::Text,
     sniff: saved::sniff,
+    split: None,
     reader: || Box::<Profiler<saved::Boxes>>::default(),
     ..JSON_FORMAT
 };
@@ -51,6 +54,10 @@ impl<L: Layout> Reader for Profiler<L> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         self.layout.push(bytes, &mut self.run, builder);
         Ok(())
+    }
+
+    fn take_chunk(&mut self, len: usize, records: &[u8], builder: &mut Builder) -> Result<bool, ImportError> {
+        Ok(self.layout.take_chunk(len, records, &mut self.run, builder))
     }
 
     fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {

@@ -4,6 +4,7 @@ use std::{fmt::Write, hash::BuildHasher};
 
 use foldhash::fast::FixedState;
 use json::quoted;
+use serde::{Deserialize, Serialize};
 
 /// A plan's text can hold a whole bulk insert.
 const MAX_TEXT_LEN: usize = 8192;
@@ -11,7 +12,7 @@ pub const MAX_SQL_LEN: usize = 1 << 16;
 const MAX_COLUMNS: usize = 8;
 pub const DEFINES_QUERY: &str = "querylog.define";
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     Call,
     /// It brackets a whole function.
@@ -23,7 +24,7 @@ pub enum Shape {
 }
 
 /// A statement's results, or its arguments.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Side {
     pub variables: Vec<u64>,
     /// Of the longest column, and of all columns.
@@ -44,7 +45,7 @@ impl Side {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Statement {
     pub text: String,
     pub shape: Shape,
@@ -58,6 +59,7 @@ pub struct Statement {
     pub algorithm: String,
     pub sql: String,
     /// Its whole record, if its variables were not read.
+    #[serde(with = "serde_bytes")]
     pub skimmed: Vec<u8>,
 }
 

@@ -23,8 +23,14 @@ use crate::{
     reader::{Format, Reader, Syntax},
 };
 
-pub const FORMAT: Format =
-    Format { name: "ninja", title: "a ninja log", syntax: Syntax::Text, sniff, reader: || Box::<Log>::default() };
+pub const FORMAT: Format = Format {
+    name: "ninja",
+    title: "a ninja log",
+    syntax: Syntax::Text,
+    sniff,
+    reader: || Box::<Log>::default(),
+    split: None,
+};
 
 const HEADER: &[u8] = b"# ninja log v";
 const MILLISECOND: i64 = 1_000_000;

@@ -25,6 +25,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Sqlite,
     sniff: is_database,
     reader: || Whole::reader(read),
+    split: None,
 };
 
 const DAMAGED: DiagnosticKind =

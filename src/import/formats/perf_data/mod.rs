@@ -32,6 +32,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Binary,
     sniff: |head| head.starts_with(b"PERFILE2"),
     reader: || Box::<PerfData>::default(),
+    split: None,
 };
 
 const PIPE_HEADER_LEN: u64 = 16;

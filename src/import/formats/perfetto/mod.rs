@@ -35,6 +35,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Binary,
     sniff,
     reader: || Box::<Stream>::default(),
+    split: None,
 };
 
 const BAD_PACKET: DiagnosticKind =
@@ -78,7 +79,10 @@ fn sniff(mut head: &[u8]) -> bool {
     while whole < ENOUGH || !is_telling {
         match frame(head) {
             Framing::Packet(range) if range.end <= head.len() => {
-                let Ok(packet) = Packet::decode(&head[range.clone()]) else { return false };
+                let mut packet = Packet::default();
+                if packet.decode(&head[range.clone()]).is_err() {
+                    return false;
+                }
                 (is_telling, whole, head) = (is_telling || packet.is_telling(), whole + 1, &head[range.end..]);
             }
             Framing::Packet(range) => return is_telling || whole == 0 && packet::may_start_with(&head[range.start..]),
@@ -140,7 +144,8 @@ impl Stream {
             let offset = self.offset;
             self.offset += range.end as u64;
             self.packed_bytes += if is_inflated { 0 } else { range.end as u64 };
-            let outcome = Packet::decode(&bytes[at..][range.clone()]).and_then(|packet| match packet.compressed() {
+            let mut packet = Packet::default();
+            let outcome = packet.decode(&bytes[at..][range.clone()]).and_then(|()| match packet.compressed() {
                 Some(compressed) if !is_inflated => self.inflate(compressed, builder),
                 _ => self.interpreter.take(&packet, offset, builder),
             });
@@ -213,6 +218,10 @@ impl Reader for Stream {
             self.read_unread(builder);
         }
         std::mem::take(&mut self.interpreter).finish(builder);
+    }
+
+    fn outline(&self, builder: &Builder) -> Option<Builder> {
+        Some(self.interpreter.outline(builder))
     }
 
     fn peak_bytes(&self) -> u64 {

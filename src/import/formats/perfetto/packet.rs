@@ -86,7 +86,7 @@ pub struct Packet<'a> {
 /// For a first packet that is too long to be seen whole.
 pub fn may_start_with(start: &[u8]) -> bool {
     let mut packet = Packet::default();
-    _ = packet.merge(start);
+    _ = packet.decode(start);
     let long_fields: [&[u8]; 4] = [b"\x92\x03", b"\xaa\x08", b"\x8a\x02", b"\xc2\x04"];
     let is_bundle = matches!(start, [0x0a | 0x12, 0x80..=0xff, 0x80..=0xff, ..]);
     packet.is_telling() && start.iter().take(64).any(|&byte| byte >= 0x80)
@@ -96,13 +96,8 @@ pub fn may_start_with(start: &[u8]) -> bool {
 
 impl<'a> Packet<'a> {
     #[inline(always)]
-    pub fn decode(bytes: &'a [u8]) -> Decoded<Self> {
-        let mut packet = Self { bytes, ..Self::default() };
-        packet.merge(bytes).map(|()| packet)
-    }
-
-    #[inline(always)]
-    fn merge(&mut self, bytes: &'a [u8]) -> Decoded {
+    pub fn decode(&mut self, bytes: &'a [u8]) -> Decoded {
+        self.bytes = bytes;
         each(
             bytes,
             #[inline(always)]
@@ -280,6 +275,10 @@ impl Interpreter {
         placing::place_all(shown, &descriptors, builder);
         unread.report(&mut builder.diagnostics);
         builder.metadata.clock_base = clocks.epoch();
+    }
+
+    pub fn outline(&self, builder: &Builder) -> Builder {
+        self.kernel.recording.outline(builder)
     }
 
     pub fn peak_bytes(&self) -> u64 {

@@ -27,8 +27,14 @@ use crate::{
     whole::Whole,
 };
 
-pub const FORMAT: Format =
-    Format { name: "pprof", title: "pprof", syntax: Syntax::Binary, sniff, reader: || Whole::reader(read) };
+pub const FORMAT: Format = Format {
+    name: "pprof",
+    title: "pprof",
+    syntax: Syntax::Binary,
+    sniff,
+    reader: || Whole::reader(read),
+    split: None,
+};
 
 const MAX_TYPES: usize = 1000;
 const MISSING_TEXT: DiagnosticKind =

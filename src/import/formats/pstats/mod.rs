@@ -17,8 +17,14 @@ use crate::{
     whole::Whole,
 };
 
-pub const FORMAT: Format =
-    Format { name: "pstats", title: "a cProfile file", syntax: Syntax::Binary, sniff, reader: || Whole::reader(read) };
+pub const FORMAT: Format = Format {
+    name: "pstats",
+    title: "a cProfile file",
+    syntax: Syntax::Binary,
+    sniff,
+    reader: || Whole::reader(read),
+    split: None,
+};
 
 /// It has no magic number. It is a dict, whose first key is a file, a line and a name.
 fn sniff(head: &[u8]) -> bool {

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use json::{contents, quoted, to_text};
 
+use serde::{Deserialize, Serialize};
+
 use super::literals;
 
 /// Members of a JSON object.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Args {
     /// Each comes after a comma.
+    #[serde(with = "serde_bytes")]
     members: Vec<u8>,
     /// OpenTelemetry's and OpenTracing's conventions give the attributes of a query names of their own.
     pub describe_a_query: bool,

@@ -1,9 +1,11 @@
 //! OTLP's JSON as it comes, a span at a time. An object whose keys are in an unusual order is read whole.
 
+use api::protocol::decode;
 use json::{Cursor, Stop};
 use model::Builder;
 
 use super::{
+    chunk::Records,
     documents::read_document,
     otlp::{self, RESOURCES, SCOPE, SCOPES},
     span::{Resource, Spans},
@@ -92,6 +94,18 @@ impl Visitor for Exports {
             _ => {}
         }
         Ok(Step::Taken)
+    }
+
+    fn take_chunk(&mut self, level: Level, records: &[u8], builder: &mut Builder) -> bool {
+        let Some(records) = decode::<Records>(records).filter(|_| level == Level::Resources) else { return false };
+        for (resource, spans) in records {
+            spans.into_iter().for_each(|span| self.spans.add_with_its_template(span, &resource, builder));
+        }
+        true
+    }
+
+    fn outline(&self, builder: &Builder) -> Option<Builder> {
+        Some(self.spans.outline(builder))
     }
 
     fn finish(self, builder: &mut Builder) -> Result<(), ImportError> {

@@ -1,6 +1,7 @@
 //! Distributed traces: OpenTelemetry's OTLP, and Jaeger's and Zipkin's JSON. In JSON there may be one document, or one a line.
 
 mod args;
+mod chunk;
 mod documents;
 mod exports;
 mod jaeger;
@@ -29,10 +30,15 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Json,
     sniff,
     reader: || Whole::reader(documents::read),
+    split: None,
 };
 
-pub const OTLP_FORMAT: Format =
-    Format { sniff: |head| exports::sniff(head) && sniff(head), reader: JsonStream::<Exports>::reader, ..FORMAT };
+pub const OTLP_FORMAT: Format = Format {
+    sniff: |head| exports::sniff(head) && sniff(head),
+    reader: JsonStream::<Exports>::reader,
+    split: Some(chunk::split),
+    ..FORMAT
+};
 pub const PROTOBUF_FORMAT: Format =
     Format { syntax: Syntax::Binary, sniff: protobuf::sniff, reader: || Whole::reader(protobuf::read), ..FORMAT };
 

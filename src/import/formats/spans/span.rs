@@ -10,8 +10,13 @@ use model::{
     TrackDescriptor, TrackParent,
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::args::Args;
-use crate::frames::ParsedFrame;
+use crate::{
+    frames::ParsedFrame,
+    outline::{MAX_MOMENTS, outline},
+};
 
 const BAD_TIME: DiagnosticKind =
     DiagnosticKind::warning("bad-time", "Spans and their events that have no usable time were skipped.");
@@ -36,14 +41,15 @@ pub fn id_of_digits(trace_and_span: [&[u8]; 2]) -> Option<u64> {
 }
 
 /// The process that spans come from.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Resource {
     pub service: String,
     /// Its attributes as JSON. They say nothing of what a span does.
+    #[serde(with = "serde_bytes")]
     pub json: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ParsedSpan {
     pub id: Option<u64>,
     pub parent: Option<u64>,
@@ -63,6 +69,16 @@ pub struct ParsedSpan {
     /// Each with its time and its name.
     pub events: Vec<(Option<i64>, String, Args)>,
     pub offset: u64,
+}
+
+impl ParsedSpan {
+    pub fn with_template(mut self) -> Self {
+        self.args.add(
+            br#""template""#,
+            self.args.template(&self.name).map_or(String::new(), |text| quoted(&text)).as_bytes(),
+        );
+        self
+    }
 }
 
 pub struct Span {
@@ -89,6 +105,14 @@ pub struct Spans {
 }
 
 impl Spans {
+    pub fn outline(&self, builder: &Builder) -> Builder {
+        let spans = self.list.iter().step_by(self.list.len() / MAX_MOMENTS + 1);
+        let frames = &builder.frame_table;
+        outline(spans.map(|span| {
+            (frames.text(frames.location(span.frame).library).into(), span.interval.start, frames.name(span.frame))
+        }))
+    }
+
     pub fn peak_bytes(&self) -> u64 {
         400 * self.list.len() as u64
     }
@@ -104,7 +128,16 @@ impl Spans {
         })
     }
 
-    pub fn add(&mut self, parsed: ParsedSpan, Resource { service, json: resource }: &Resource, builder: &mut Builder) {
+    pub fn add(&mut self, parsed: ParsedSpan, resource: &Resource, builder: &mut Builder) {
+        self.add_with_its_template(parsed.with_template(), resource, builder);
+    }
+
+    pub fn add_with_its_template(
+        &mut self,
+        parsed: ParsedSpan,
+        Resource { service, json: resource }: &Resource,
+        builder: &mut Builder,
+    ) {
         let ParsedSpan {
             id,
             parent,
@@ -158,7 +191,7 @@ impl Spans {
         } else if kind == "client" && builder.frame_table.get(frame).operation == Operation::Other {
             builder.frame_table.set_operation(frame, Operation::Request);
         }
-        args.add(br#""template""#, args.template(&name).map_or(String::new(), |text| quoted(&text)).as_bytes());
+
         args.add(br#""exception""#, &exception);
         args.add(br#""resource""#, resource);
         args.add(br#""service""#, quoted(service).as_bytes());

@@ -22,6 +22,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Json,
     sniff,
     reader: || Whole::reader(read),
+    split: None,
 };
 
 const NO_WEIGHT: DiagnosticKind =

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use api::protocol::encode;
 use model::Builder;
 
 use super::{
@@ -16,7 +17,7 @@ use super::{
 /// Past this, the chunk is left to the importer.
 const MAX_GUESSES: usize = 2000;
 
-pub fn read(text: &[u8], offset: u64) -> (Range<usize>, Builder) {
+pub fn split(text: &[u8], offset: u64) -> (Range<usize>, Vec<u8>) {
     let mut from = 0;
     for _ in 0..MAX_GUESSES {
         let Some(start) = memchr::memchr(b'{', &text[from..]).map(|distance| from + distance) else { break };
@@ -30,9 +31,9 @@ pub fn read(text: &[u8], offset: u64) -> (Range<usize>, Builder) {
         let (end, reached_the_edge) = Document::starting_at(offset).read_run(text, start, &mut builder);
         // A run that soon meets a bracket was most likely an array in some event's args.
         if reached_the_edge || end - start >= text.len() - end {
-            return (start..end, builder);
+            return builder.into_part().map(|part| (start..end, encode(&part))).unwrap_or_default();
         }
         from = from.max(end);
     }
-    (0..0, Builder::default())
+    Default::default()
 }

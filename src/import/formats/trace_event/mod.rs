@@ -1,7 +1,7 @@
 //! Chrome's Trace Event format: [`document`] finds the events, [`fields`] splits one into its members, and
 //! [`events`] says what they mean.
 
-pub(crate) mod chunk;
+mod chunk;
 mod colors;
 mod diagnostics;
 mod document;
@@ -17,6 +17,7 @@ mod stacks;
 mod templates;
 mod values;
 
+use api::protocol::decode;
 use model::Builder;
 
 use self::document::Document;
@@ -29,9 +30,10 @@ use crate::{
 pub const FORMAT: Format = Format {
     name: "chrome-json",
     title: "Chrome Trace Event JSON",
-    syntax: Syntax::SplittableJson,
+    syntax: Syntax::TraceEvents,
     sniff: sniff_plain,
     reader: || Box::<TraceEventReader>::default(),
+    split: Some(chunk::split),
 };
 
 pub const ANY_JSON: Format = Format { sniff, ..FORMAT };
@@ -95,13 +97,14 @@ impl Reader for TraceEventReader {
         Ok(())
     }
 
-    fn skip(&mut self, len: usize, builder: &mut Builder) -> Result<bool, ImportError> {
+    fn take_chunk(&mut self, len: usize, records: &[u8], builder: &mut Builder) -> Result<bool, ImportError> {
         // Looking again at a huge unfinished value for every chunk of it would take quadratic time.
         if self.unread.len() <= len {
             let read = self.document.read(&self.unread, false, builder)?;
             self.unread.drain(..read);
         }
-        Ok(self.unread.is_empty() && self.document.skip(len))
+        let part = decode(records).filter(|_| self.unread.is_empty() && self.document.skip(len));
+        Ok(part.map(|part| builder.merge(part)).is_some())
     }
 
     fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {

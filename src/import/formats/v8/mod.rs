@@ -21,6 +21,7 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::Json,
     sniff,
     reader: JsonStream::<ProfileFile>::reader,
+    split: None,
 };
 
 /// Any of its lists may be so long that the head shows no other key.

@@ -71,14 +71,13 @@ pub struct Events {
 
 impl Events {
     #[inline(always)]
-    fn decode<'a>(&mut self, event: &'a [u8], context: &mut Context) -> Decoded<Fields<'a>> {
+    fn decode<'a>(&mut self, event: &'a [u8], fields: &mut Fields<'a>, context: &mut Context) -> Decoded {
         let Self { category_ids, flows, values, counter_tracks, args, .. } = self;
         category_ids.clear();
         flows.clear();
         values.iter_mut().for_each(Vec::clear);
         counter_tracks.iter_mut().for_each(Vec::clear);
         args.clear();
-        let mut fields = Fields::default();
         each(
             event,
             #[inline(always)]
@@ -122,8 +121,7 @@ impl Events {
                 }
                 Ok(())
             },
-        )?;
-        Ok(fields)
+        )
     }
 
     #[inline(always)]
@@ -163,7 +161,8 @@ impl Events {
 
     #[inline(never)]
     pub fn take(&mut self, bytes: &[u8], tracks: &mut Tracks, context: &mut Context) -> Decoded {
-        let mut fields = self.decode(bytes, context)?;
+        let mut fields = Fields::default();
+        self.decode(bytes, &mut fields, context)?;
         let stamp =
             fields.microseconds.map(|time| (MONOTONIC, time.saturating_mul(1000))).filter(|_| context.stamp.is_none());
         let Some(time) = context.time(stamp.or(context.stamp)) else { return Ok(()) };

@@ -1,22 +1,24 @@
-//! Reads a whole file in order, one read ahead of need.
+//! Reads a whole file from its start to its end.
 
+use futures_util::{FutureExt, StreamExt};
 use import::{Decompressor, ImportError};
 
 use super::options::ReadSizes;
-use crate::source::{ByteSource, Pending};
+use crate::source::{ByteSource, Pending, Pieces};
 
-pub struct ReadAhead<'a> {
+pub struct SequentialRead<'a> {
     source: &'a dyn ByteSource,
     sizes: ReadSizes,
-    next: Option<Pending<Vec<u8>>>,
+    /// The rest of the range that is being read.
+    pieces: Option<Pieces>,
     /// How many bytes have been handed out.
     pub position: u64,
 }
 
-impl<'a> ReadAhead<'a> {
+impl<'a> SequentialRead<'a> {
     /// `whole` is all of a small file that is being read already.
     pub fn new(source: &'a dyn ByteSource, sizes: ReadSizes, whole: Option<Pending<Vec<u8>>>) -> Self {
-        Self { source, sizes, next: whole, position: 0 }
+        Self { source, sizes, pieces: whole.map(|bytes| bytes.into_stream().boxed_local()), position: 0 }
     }
 
     /// Gives `decompressor` the next bytes, or tells it of the end. Returns false at the end.
@@ -26,15 +28,15 @@ impl<'a> ReadAhead<'a> {
             decompressor.end();
             return Ok(false);
         }
-        let range_from = |start: u64| {
-            start..size.min(start.saturating_add(if start == 0 { self.sizes.first_read } else { self.sizes.read }))
-        };
-        let end = if start == 0 && self.next.is_some() { size } else { range_from(start).end };
-        let bytes = self.next.take().unwrap_or_else(|| self.source.read(start..end));
         // After the first read, helpers may take over.
-        self.next = (start > 0 && end < size).then(|| self.source.read(range_from(end)));
-        self.position = end;
-        decompressor.feed(bytes.await?);
+        let end = size.min(start.saturating_add(if start == 0 { self.sizes.first_read } else { self.sizes.read }));
+        match self.pieces.get_or_insert_with(|| self.source.read_pieces(start..end)).next().await.transpose()? {
+            Some(piece) => {
+                self.position += piece.len() as u64;
+                decompressor.feed(piece);
+            }
+            None => self.pieces = None,
+        }
         Ok(true)
     }
 }

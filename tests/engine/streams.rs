@@ -1,0 +1,80 @@
+//! JSON that is read as it comes gives the same trace in any order of its keys, and is not kept.
+
+use import::{Decompressor, Format, Importer, Registry};
+use pollster::block_on;
+use serde_json::Value;
+
+use crate::{formats::fixtures, support::*};
+
+fn fixture(wanted: &str) -> Vec<u8> {
+    fixtures().into_iter().find(|(name, _)| name == wanted).unwrap().1
+}
+
+pub fn format_of(bytes: &[u8]) -> Format {
+    let mut decompressor = Decompressor::default();
+    decompressor.feed(bytes);
+    decompressor.end();
+    block_on(decompressor.format(Registry::linked)).unwrap().unwrap()
+}
+
+fn with_shuffled_keys(value: &Value, rng: &mut fastrand::Rng) -> String {
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(|item| with_shuffled_keys(item, rng)).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(members) => {
+            let mut members: Vec<_> =
+                members.iter().map(|(key, value)| format!("{key:?}:{}", with_shuffled_keys(value, rng))).collect();
+            rng.shuffle(&mut members);
+            format!("{{{}}}", members.join(","))
+        }
+        _ => value.to_string(),
+    }
+}
+
+#[test]
+fn the_order_of_keys_changes_nothing() {
+    let mut rng = fastrand::Rng::with_seed(26);
+    for name in ["cpuprofile.json", "firefox.json", "firefox.processed.json", "otel.otlp.json"] {
+        let text = fixture(name);
+        let documents: Vec<Value> =
+            serde_json::Deserializer::from_slice(&text).into_iter().map(Result::unwrap).collect();
+        let describe = |text: &[u8]| {
+            let trace = open(text);
+            (titles(&trace), rows(&trace), diagnostics(&trace), table(trace))
+        };
+        for _ in 0..20 {
+            let lines: Vec<_> = documents.iter().map(|document| with_shuffled_keys(document, &mut rng)).collect();
+            assert_eq!(describe(lines.join("\n").as_bytes()), describe(&text), "{name}: {}", lines[0]);
+        }
+    }
+}
+
+/// The most memory that the importer says it needs, when the file is `start` and then `item` for some megabytes.
+fn peak_bytes(start: &str, item: &str) -> u64 {
+    let mut importer = Importer::new(format_of([start, item].concat().as_bytes()));
+    importer.push(start.as_bytes()).unwrap();
+    (0..4_000_000 / item.len()).for_each(|_| importer.push(item.as_bytes()).unwrap());
+    importer.peak_bytes()
+}
+
+#[test]
+fn the_text_is_not_kept() {
+    let padding = " ".repeat(10_000);
+    let files = [
+        (
+            r#"{"resourceSpans":[{"resource":{},"scopeSpans":[{"scope":{},"spans":["#,
+            r#"{"name":"a","startTimeUnixNano":"1","endTimeUnixNano":"2"},"#,
+        ),
+        (r#"{"meta":{"markerSchema":[]},"libs":[],"threads":[{"name":"main","samples":{"stack":["#, "0,"),
+        (
+            r#"{"meta":{"markerSchema":[]},"libs":[],"threads":["#,
+            r#"{"tid":1,"samples":{"stack":[null],"time":[1]},"stringArray":[]},"#,
+        ),
+        (r#"{"timeDeltas":["#, "100,"),
+    ];
+    for (start, item) in files {
+        let peak = peak_bytes(start, &[item, &padding].concat());
+        assert!(peak < 3_000_000, "{start} takes {peak} bytes");
+    }
+}
