@@ -106,7 +106,9 @@ pub struct LoadProgress {
 }
 
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    postcard::serialize_with_flavor(message, Output(Vec::new())).expect("every message can be encoded")
+    let mut bytes = Vec::new();
+    encode_after(&mut bytes, message);
+    bytes
 }
 
 /// The library's own is copied into the code of every field, which adds to the download.
@@ -134,6 +136,21 @@ impl Flavor for Output {
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     postcard::from_bytes(bytes).ok()
+}
+
+/// Adds a message to those in `bytes`.
+pub fn encode_after(bytes: &mut Vec<u8>, message: &impl Serialize) {
+    *bytes =
+        postcard::serialize_with_flavor(message, Output(std::mem::take(bytes))).expect("every message can be encoded");
+}
+
+/// The messages that were encoded one after another.
+pub fn decode_each<T: DeserializeOwned>(mut bytes: &[u8]) -> impl Iterator<Item = T> {
+    std::iter::from_fn(move || {
+        let message;
+        (message, bytes) = postcard::take_from_bytes(bytes).ok()?;
+        Some(message)
+    })
 }
 
 /// A file as it is handed over.

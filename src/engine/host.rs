@@ -9,12 +9,13 @@ use model::Trace;
 use sql::{MAKE_QUERY_TRACKS, MakeQueryTracks};
 
 use crate::{
+    load::{OpenBatch, open_batch},
     program_files::SymbolCode,
     source::{ByteSource, Pending},
 };
 
 #[expect(async_fn_in_trait, reason = "the engine runs on one thread, so its futures need not be Send")]
-pub trait Host {
+pub trait Host: Sized {
     type Source: ByteSource;
 
     /// Keeps a file that was found in an archive until it is read.
@@ -32,6 +33,11 @@ pub trait Host {
     /// It is awaited only for a file that is not plain Trace Event JSON.
     async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
         Registry::linked(readers).await
+    }
+
+    /// It is awaited only for several files, or for an archive.
+    async fn batch_opener(&self) -> Result<OpenBatch<Self>, ModuleLoadError> {
+        Ok(open_batch)
     }
 
     /// It is awaited only if there is something to symbolicate.

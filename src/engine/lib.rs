@@ -17,9 +17,9 @@ mod update;
 pub use self::{
     host::{Helper, Host, LocalHost, TextOfChunk},
     load::{
-        Opened,
+        OpenBatch, Opened,
         file::load_file,
-        open,
+        open, open_batch,
         options::{LoadOptions, ReadSizes},
         several::Input,
     },

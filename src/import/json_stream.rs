@@ -98,6 +98,11 @@ impl<'a> Input<'a> {
         Ok(Value { offset, ..value })
     }
 
+    /// For a value that nests too deep to be stepped over. The cursor then has all the rest of the text.
+    pub fn wait_for_the_end(&mut self) -> Result<&mut Cursor<'a>, Stop> {
+        self.is_last.then_some(&mut self.cursor).ok_or(Stop::Incomplete)
+    }
+
     pub fn skip<Level>(&mut self) -> Result<Step<Level>, Stop> {
         self.value().map(|_| Step::Taken)
     }

@@ -42,7 +42,7 @@ impl Format {
         self.split.is_some()
     }
 
-    pub(crate) fn is_trace_events(self) -> bool {
+    pub fn is_trace_events(self) -> bool {
         self.syntax == Syntax::TraceEvents
     }
 

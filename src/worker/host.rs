@@ -6,11 +6,11 @@ use api::protocol::{LoadProgress, ModuleLoadError, ToPage};
 use import::{ImportError, Readers, Registry};
 use js_sys::Date;
 use model::Trace;
-use spanloom::{ByteSource, Helper, Host, Pending, SymbolCode};
+use spanloom::{ByteSource, Helper, Host, OpenBatch, Pending, SymbolCode, open_batch};
 use sql::MakeQueryTracks;
 use wasm_bindgen::JsValue;
 
-use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};
+use crate::{blob::BlobSource, helper_link::HelperLink, in_module, modules, server::Server};
 
 /// In milliseconds.
 const PROGRESS_INTERVAL: f64 = 200.0;
@@ -54,6 +54,10 @@ impl Host for BrowserHost {
 
     async fn registry(&self, readers: Readers) -> Result<&'static Registry, ImportError> {
         modules::registry(readers).await
+    }
+
+    async fn batch_opener(&self) -> Result<OpenBatch<Self>, ModuleLoadError> {
+        in_module!(batch, open_files: OpenBatch<BrowserHost> = open_batch)
     }
 
     async fn symbol_code(&self) -> Result<&'static SymbolCode, ImportError> {

@@ -3,6 +3,7 @@
 //! | Module | Contents |
 //! |---|---|
 //! | `formats` | All other importers, archives and zstd |
+//! | `batch` | Opening several files as one trace |
 //! | `symbols` | ELF, DWARF and demangling, and changes to the open trace |
 //! | `findings` | The rules of the diagnosis, which follows the first picture |
 //! | `rules` | The rules for GPUs, ranks, requests and comparisons |

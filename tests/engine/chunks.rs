@@ -138,6 +138,7 @@ fn cuts_change_nothing_in_the_other_formats_that_split() {
             whole.push(&text).unwrap();
             let whole = Trace::new(String::new(), whole.finish(Decompressor::default()).unwrap());
             let (trace, used) = open_format_cut_at(format, &text, &cuts).unwrap();
+            assert_eq!(trace.file_at(0).diagnostics, whole.file_at(0).diagnostics, "round {round}");
             assert!(describe(&trace) == describe(&whole), "{} in round {round}, cut at {cuts:?}", format.name);
             assert!(round >= 10 || used >= 3, "{}: only {used} chunks were of use", format.name);
         }

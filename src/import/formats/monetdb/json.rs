@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use api::protocol::{decode as decode_records, encode};
+use api::protocol::{decode_each, encode_after};
 use json::{Cursor, Stop, contents, decode, is_plain, parse_integer, parse_scaled, to_text};
 use model::Builder;
 use store::{for_each, repeat};
@@ -38,21 +38,21 @@ pub fn sniff(head: &[u8]) -> bool {
 /// Reads the objects from the first that starts a line, up to any that has a diagnostic.
 pub fn split(text: &[u8], offset: u64) -> (Range<usize>, Vec<u8>) {
     let start = next_object(text).unwrap_or(text.len());
-    let (mut end, mut events, mut builder) = (start, Vec::new(), Builder::default());
+    let (mut end, mut records, mut event, mut builder) = (start, Vec::new(), Event::default(), Builder::default());
     repeat(|| {
         let rest = text[end..].trim_ascii_start();
         let (mut cursor, at) = (Cursor::new(rest), text.len() - rest.len());
-        let mut event = Event { offset: offset + at as u64, ..Event::default() };
+        event.reset(offset + at as u64);
         let is_read = rest.starts_with(b"{")
             && read(&mut cursor, rest, &mut event, &mut builder).is_ok()
             && builder.diagnostics.0.is_empty();
         if is_read {
-            events.push(event);
+            encode_after(&mut records, &event);
             end = at + cursor.at;
         }
         is_read
     });
-    (start..end, encode(&events))
+    (start..end, records)
 }
 
 #[derive(Default)]
@@ -77,11 +77,10 @@ impl Layout for Objects {
             self.awaited = 0;
             self.take(b"", false, run, builder);
         }
-        let Some(events) = decode_records::<Vec<Event>>(records).filter(|_| self.held.is_empty() && !self.is_lost)
-        else {
+        if !self.held.is_empty() || self.is_lost {
             return false;
-        };
-        for_each(events.iter(), |event| run.take(event, builder));
+        }
+        for_each(decode_each(records), |event| run.take(&event, builder));
         self.offset += len as u64;
         true
     }
@@ -181,7 +180,9 @@ fn read(cursor: &mut Cursor, skimmable: &[u8], event: &mut Event, builder: &mut 
     while let Some(key) = cursor.key_in_line()? {
         if matches!(key, b"args" | b"ret" | b"arg") && cursor.peek()? == b'[' {
             let can_wait = tokens.state == b"start" && tokens.instruction.unwrap_or(tokens.function) != b"define";
-            if let Some(end) = can_wait.then(|| end_on_its_line(skimmable, cursor.at)).flatten() {
+            if let Some(end) =
+                if can_wait && !skimmable.is_empty() { end_on_its_line(skimmable, cursor.at)? } else { None }
+            {
                 (cursor.at, is_skimmed) = (end, true);
             } else {
                 cursor.items(&mut |cursor| read_variable(cursor, key == b"ret", &mut tokens, &mut event.statement))?;
@@ -228,11 +229,15 @@ fn read(cursor: &mut Cursor, skimmable: &[u8], event: &mut Event, builder: &mut 
 }
 
 /// Of the list at `start`. A list that is cut must not take in the next line.
-fn end_on_its_line(text: &[u8], start: usize) -> Option<usize> {
+fn end_on_its_line(text: &[u8], start: usize) -> Result<Option<usize>, Stop> {
     const MAX_LEN: usize = 4096;
-    let rest = text.get(start..text.len().min(start + MAX_LEN))?;
-    let mut cursor = Cursor::new(&rest[..memchr::memchr2(b'\n', b'\r', rest)?]);
-    cursor.skip().ok().map(|()| start + cursor.at)
+    let rest = &text[start..text.len().min(start + MAX_LEN)];
+    let Some(len) = memchr::memchr2(b'\n', b'\r', rest) else {
+        // Where the text at hand ends must not decide how the list is read.
+        return if rest.len() < MAX_LEN { Err(Stop::Incomplete) } else { Ok(None) };
+    };
+    let mut cursor = Cursor::new(&rest[..len]);
+    Ok(cursor.skip().ok().map(|()| start + cursor.at))
 }
 
 fn read_variable<'a>(

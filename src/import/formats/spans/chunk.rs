@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use api::protocol::encode;
+use api::protocol::encode_after;
 use json::{Cursor, Stop, Value};
 
 use super::{
@@ -11,21 +11,21 @@ use super::{
 };
 
 /// The spans have their templates.
-pub type Records = Vec<(Resource, Vec<ParsedSpan>)>;
+pub type Record = (Resource, Vec<ParsedSpan>);
 
 const OPENING: &[u8; 12] = br#"{"resource":"#;
 
 pub fn split(text: &[u8], offset: u64) -> (Range<usize>, Vec<u8>) {
     let start = memchr::memmem::find(text, OPENING).unwrap_or(0);
-    let (mut cursor, mut end, mut records) = (Cursor::starting_at(text, start), start, Records::new());
+    let (mut cursor, mut end, mut records) = (Cursor::starting_at(text, start), start, Vec::new());
     while let Ok(record) = resource(&mut cursor, offset) {
-        records.push(record);
+        encode_after(&mut records, &record);
         end = cursor.at;
         if !to_next_resource(&mut cursor) {
             break;
         }
     }
-    (start..end, encode(&records))
+    (start..end, records)
 }
 
 /// It may be in the next export.
@@ -46,7 +46,7 @@ fn close(cursor: &mut Cursor) -> Result<(), Stop> {
     expect(cursor, b"}")
 }
 
-fn resource(cursor: &mut Cursor, offset: u64) -> Result<(Resource, Vec<ParsedSpan>), Stop> {
+fn resource(cursor: &mut Cursor, offset: u64) -> Result<Record, Stop> {
     expect(cursor, OPENING)?;
     let (resource, mut spans) = (otlp::resource(Value::of(cursor.token()?)), Vec::new());
     expect(cursor, br#","scopeSpans":["#)?;

@@ -1,11 +1,11 @@
 //! OTLP's JSON as it comes, a span at a time. An object whose keys are in an unusual order is read whole.
 
-use api::protocol::decode;
+use api::protocol::decode_each;
 use json::{Cursor, Stop};
 use model::Builder;
 
 use super::{
-    chunk::Records,
+    chunk::Record,
     documents::read_document,
     otlp::{self, RESOURCES, SCOPE, SCOPES},
     span::{Resource, Spans},
@@ -97,8 +97,10 @@ impl Visitor for Exports {
     }
 
     fn take_chunk(&mut self, level: Level, records: &[u8], builder: &mut Builder) -> bool {
-        let Some(records) = decode::<Records>(records).filter(|_| level == Level::Resources) else { return false };
-        for (resource, spans) in records {
+        if level != Level::Resources {
+            return false;
+        }
+        for (resource, spans) in decode_each::<Record>(records) {
             spans.into_iter().for_each(|span| self.spans.add_with_its_template(span, &resource, builder));
         }
         true

@@ -61,6 +61,7 @@ impl Visitor for ProfileFile {
             _ if let Some(list) = List::named(key).filter(|_| input.starts_with(b'[')) => {
                 return Ok(Step::Enter(Level::List(list)));
             }
+            _ if key == b"head" => self.profile.read_member(key, input.wait_for_the_end()?, builder)?,
             _ => read(input, |cursor| self.profile.read_member(key, cursor, builder))?,
         }
         Ok(Step::Taken)
