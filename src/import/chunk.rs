@@ -45,13 +45,14 @@ impl Chunk {
         decompressor.into_damage().is_empty().then_some(chunk)
     }
 
-    /// `offset` is where `text` starts in the whole. None if no format of this name can be split, or its code cannot be had.
-    pub async fn of_format(name: &str, text: &[u8], offset: u64, registry: impl LoadRegistry) -> Option<Self> {
+    /// `offset` is where `text` starts in the whole. It has no records if the code of the format with this name
+    /// cannot be had.
+    pub async fn of_format(name: &str, text: &[u8], offset: u64, registry: impl LoadRegistry) -> Self {
         let split = match name == Format::TRACE_EVENT.name {
             true => Format::TRACE_EVENT.split,
-            false => (registry(Readers::Common).await.ok()?.find_split)(name),
+            false => registry(Readers::Common).await.ok().and_then(|registry| (registry.find_split)(name)),
         };
-        Some(Self::read(split?, text, offset))
+        Self::read(split.unwrap_or(|_, _| Default::default()), text, offset)
     }
 
     pub fn has_records(&self) -> bool {

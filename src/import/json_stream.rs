@@ -29,8 +29,9 @@ pub trait Visitor: Default + 'static {
     /// What a container is.
     type Level: Copy;
 
-    /// Whether a file may have a document on each line, so that damage costs only the rest of its line.
-    const HAS_LINES: bool = false;
+    /// If a file may have a document on each line, so that damage costs only the rest of its line: a line break and the
+    /// start of a document, which no value contains.
+    const NEXT_DOCUMENT: Option<&[u8]> = None;
 
     /// Reads a value of a container or, without a `level`, a document. An item's key is empty. If the error is that the
     /// text is incomplete, this must have had no effect: it is called again with more.
@@ -67,6 +68,7 @@ pub struct Input<'a> {
     /// Of the cursor's text.
     start: u64,
     is_last: bool,
+    next_document: Option<&'static [u8]>,
     /// What is wrong with a value that has been given all the same, and where.
     damage: Option<(Stop, u64)>,
 }
@@ -82,14 +84,22 @@ impl<'a> Input<'a> {
         self.cursor.rest().first() == Some(&byte)
     }
 
+    /// Where the line ends, if the text of an unfinished value runs on into the next document.
+    fn cut_in(&self, text: &[u8]) -> Option<usize> {
+        memchr::memmem::find(text, self.next_document?)
+    }
+
     /// Steps over a value. One that will never be whole still gives what it has.
     pub fn value(&mut self) -> Result<Value<'a>, Stop> {
         let mut value = Value::first_in(self.cursor.rest(), 0).ok_or(Stop::Incomplete)?;
-        match value.damage {
-            Some(Stop::Incomplete) if !self.is_last => return Err(Stop::Incomplete),
-            Some(Stop::Incomplete) | None => {}
-            // How much text has come after the damage must not matter.
-            Some(_) => value.token = up_to_damage(value.token),
+        // How much text has come after the damage must not matter.
+        if let Some(stop) = value.damage {
+            value.token = if stop == Stop::Incomplete { value.token } else { up_to_damage(value.token) };
+            match self.cut_in(value.token) {
+                Some(len) => value.token = &value.token[..len],
+                None if stop == Stop::Incomplete && !self.is_last => return Err(stop),
+                None => {}
+            }
         }
         self.damage = value.damage.map(|stop| (stop, self.offset() + value.damaged_at() as u64));
         // A value's offset only locates diagnostics, and has no room for more than 4 GiB.
@@ -163,7 +173,13 @@ impl<V: Visitor> JsonStream<V> {
 
     /// Returns how much it has read.
     fn read(&mut self, text: &[u8], is_last: bool, builder: &mut Builder) -> usize {
-        let mut input = Input { cursor: Cursor::starting_at(text, 0), start: self.offset, is_last, damage: None };
+        let mut input = Input {
+            cursor: Cursor::starting_at(text, 0),
+            start: self.offset,
+            is_last,
+            next_document: V::NEXT_DOCUMENT,
+            damage: None,
+        };
         repeat(|| {
             if self.has_ended || self.damage.is_some() {
                 return self.recover(&mut input.cursor, builder);
@@ -212,8 +228,10 @@ impl<V: Visitor> JsonStream<V> {
     /// The cursor is before the step that failed. Says whether to go on, rather than wait for more text.
     #[cold]
     fn stop(&mut self, error: Option<Stop>, input: &mut Input, builder: &mut Builder) -> bool {
+        // Between documents, this also steps over the line break, so that recovery does not find the same line again.
         let is_at_the_end = self.levels.is_empty() && input.cursor.peek().is_err();
-        if error == Some(Stop::Incomplete) && (!input.is_last || is_at_the_end) {
+        let can_wait = !input.is_last && input.cut_in(input.cursor.rest()).is_none();
+        if error == Some(Stop::Incomplete) && (can_wait || is_at_the_end) {
             return false;
         }
         self.damage = error.map(|stop| (stop, input.offset())).or(input.damage.take());
@@ -224,7 +242,7 @@ impl<V: Visitor> JsonStream<V> {
     /// Moves to the next line that starts a document. Says whether there is one.
     #[cold]
     fn recover(&mut self, cursor: &mut Cursor, builder: &mut Builder) -> bool {
-        let found = V::HAS_LINES.then(|| memchr::memmem::find(cursor.rest(), b"\n{")).flatten();
+        let found = V::NEXT_DOCUMENT.and_then(|_| memchr::memmem::find(cursor.rest(), b"\n{"));
         // The last byte may be that line break.
         cursor.at += found.map_or(cursor.rest().len().saturating_sub(1), |at| at + 1);
         let damage = self.damage.take_if(|_| found.is_some());
@@ -276,8 +294,8 @@ impl<V: Visitor> Reader for JsonStream<V> {
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {
-        self.read_unread(builder);
-        self.leave_all(builder);
+        let unread = std::mem::take(&mut self.unread);
+        self.read(&unread, true, builder);
         _ = std::mem::take(&mut self.visitor).finish(builder);
     }
 

@@ -90,12 +90,16 @@ impl<'a> FieldValue<'a> {
     /// For a repeated field, which may be packed.
     #[inline(always)]
     pub fn each_varint(self, mut take: impl FnMut(u64)) -> Decoded {
-        if let Self::Varint(number) = self { Ok(take(number)) } else { self.each_packed(varint, &mut take) }
+        let Self::Varint(number) = self else { return self.each_packed(varint, &mut take) };
+        take(number);
+        Ok(())
     }
 
     #[inline(always)]
     pub fn each_fixed64(self, mut take: impl FnMut(u64)) -> Decoded {
-        if let Self::Fixed64(bits) = self { Ok(take(bits)) } else { self.each_packed(fixed64, &mut take) }
+        let Self::Fixed64(bits) = self else { return self.each_packed(fixed64, &mut take) };
+        take(bits);
+        Ok(())
     }
 
     #[inline(never)]

@@ -47,7 +47,7 @@ pub async fn serve(port: Port) {
         match task {
             HelperTask::Chunk { format, offset, .. } => {
                 let chunk = match text {
-                    Some(text) => Chunk::of_format(&format, &text, offset, modules::registry).await,
+                    Some(text) => Some(Chunk::of_format(&format, &text, offset, modules::registry).await),
                     None => None,
                 };
                 port.post(&chunk, &buffer)

@@ -33,7 +33,7 @@ fn text() -> String {
 
 async fn round(text: &[u8]) -> Option<()> {
     let mut importer = Importer::new(Format::TRACE_EVENT);
-    let chunk = Chunk::of_format(Format::TRACE_EVENT.name, text, 0, crate::modules::registry).await?;
+    let chunk = Chunk::of_format(Format::TRACE_EVENT.name, text, 0, crate::modules::registry).await;
     importer.push_chunk(decode(&encode(&chunk))?).ok()?;
     std::hint::black_box(trace_info(&Trace::new(String::new(), importer.finish(Decompressor::default()).ok()?)));
     Some(())

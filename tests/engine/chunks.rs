@@ -17,7 +17,7 @@ fn open_format_cut_at(format: Format, text: &[u8], cuts: &[usize]) -> Result<(Tr
     let (mut importer, mut used) = (Importer::new(format), 0);
     for (&start, &end) in [0].iter().chain(cuts).zip(cuts.iter().chain([&text.len()])) {
         let text = &text[start..end];
-        let chunk = block_on(Chunk::of_format(format.name, text, start as u64, Registry::linked)).unwrap();
+        let chunk = block_on(Chunk::of_format(format.name, text, start as u64, Registry::linked));
         let chunk: Chunk = decode(&encode(&chunk)).unwrap();
         let has_records = chunk.has_records();
         match importer.push_chunk(chunk)? {

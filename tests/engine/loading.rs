@@ -40,11 +40,13 @@ impl InlineHelper {
 impl Helper<Source> for InlineHelper {
     fn read_range(&self, format: Format, file: &Source, range: Range<u64>) -> Pending<Chunk> {
         let (offset, text) = (range.start, file.read(range));
-        self.reply(async move { Chunk::of_format(format.name, &text.await.ok()?, offset, Registry::linked).await })
+        self.reply(
+            async move { Some(Chunk::of_format(format.name, &text.await.ok()?, offset, Registry::linked).await) },
+        )
     }
 
     fn read_text(&self, format: Format, text: &[u8], offset: u64) -> Pending<(Chunk, TextOfChunk)> {
-        let chunk = Chunk::of_format(format.name, text, offset, Registry::linked).now_or_never().flatten();
+        let chunk = Chunk::of_format(format.name, text, offset, Registry::linked).now_or_never();
         let (chunk, text) = (self.reply(std::future::ready(chunk)), text.to_vec());
         async { Ok((chunk.await?, Box::new(move |range: Range<usize>| text[range].to_vec()) as TextOfChunk)) }
             .boxed_local()

@@ -78,3 +78,37 @@ fn the_text_is_not_kept() {
         assert!(peak < 3_000_000, "{start} takes {peak} bytes");
     }
 }
+
+#[test]
+fn a_line_that_is_cut_anywhere_costs_no_later_line() {
+    let line = |n: u32| {
+        let span = format!(
+            r#"{{"name":"s{n}","attributes":[{{"key":"k","value":{{"intValue":"1"}}}},{{}}],"startTimeUnixNano":"{n}","endTimeUnixNano":"9"}}"#
+        );
+        format!(
+            r#"{{"resourceSpans":[{{"resource":{{"attributes":[]}},"scopeSpans":[{{"scope":{{}},"spans":[{span}]}},{{"spans":[]}}]}}]}}"#
+        )
+    };
+    for len in 1..line(2).len() {
+        let text = [&line(1), &line(2)[..len], &line(3), &line(4)].join("\n");
+        for trace in [open(&text), try_open_in_chunks(text.as_bytes(), 7).unwrap()] {
+            assert_eq!(diagnostics(&trace), ["bad-line×1"], "{text}");
+            let names = table(trace).concat();
+            assert!(["s1", "s3", "s4"].iter().all(|name| names.contains(name)), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_load_that_ends_early_keeps_the_value_that_it_was_in() {
+    let text = br#"{"head":{"functionName":"f","hitCount":3,"children":[{"functionName":"g","hitCount":1},{"func"#;
+    let mut importer = Importer::new(format_of(text));
+    importer.push(text).unwrap();
+    let file = importer.finish_early(import::EarlyEnd::OutOfMemory).unwrap();
+    assert_eq!(file.metrics.list[0].total, 4.0);
+}
+
+#[test]
+fn threads_that_wait_for_their_tables_count_as_memory() {
+    assert!(peak_bytes(r#"{"meta":{"markerSchema":[]},"threads":["#, &["{},", &" ".repeat(37)].concat()) > 10_000_000);
+}

@@ -242,5 +242,4 @@ pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
 /// Of Trace Event JSON.
 pub fn chunk(text: &[u8], offset: u64) -> import::Chunk {
     block_on(import::Chunk::of_format(import::Format::TRACE_EVENT.name, text, offset, import::Registry::linked))
-        .unwrap()
 }

@@ -3,6 +3,7 @@
 mod aggregator;
 mod block_sums;
 pub mod call_tree;
+mod grouped;
 mod kernels;
 pub mod metric_set;
 pub(crate) mod observer;

@@ -14,10 +14,10 @@ use store::{InOrder, YieldBudget};
 use super::{
     aggregator::Aggregator,
     call_tree::CallTree,
+    grouped::Grouped,
     metric_set::MetricSet,
     observer::Observer,
     sides::{Side, matches_loosely, sides_of_query},
-    slices::Grouped,
     transformed_stacks::TransformedStacks,
     transforms::StackTransformer,
 };

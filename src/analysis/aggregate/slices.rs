@@ -2,28 +2,24 @@
 //!
 //! A slice weighs its self time within the range, and its stack is its ancestors, whether or not the filter keeps those.
 
-use std::rc::Rc;
-
 use api::{
     query::{QueryError, TimeKind},
     trace::{EventId, Metric, TrackId},
 };
-use model::{Row, RowKind, Slice, StackId, Stacks};
-use store::{YieldBudget, for_each};
+use model::{RowKind, Slice, StackId, Stacks};
+use store::YieldBudget;
 
 use super::{
     aggregator::{Aggregator, EventFields, TrackContext},
-    block_sums::{BlockSums, cached_block_sums},
+    grouped::Grouped,
     metric_set::{COUNT, FILTERED_OUT, SliceSums, UNFINISHED},
     observer::ObservedEvent,
-    slice_groups::{Group, GroupSums, SliceClass, SliceGroups, TooShort},
+    slice_groups::{Group, SliceClass},
     thread_time::ThreadTimes,
 };
 use crate::{
     batches::for_each_paced,
-    context::Context,
-    expr::{fields::TrackRef, needs::FilterNeeds, parse::Expression},
-    keys::grouping::Grouping,
+    expr::fields::TrackRef,
     walk::Walk,
     work::{class::LaneId, intervals::IntervalSet},
 };
@@ -59,66 +55,6 @@ struct Amount {
     position: Option<(usize, usize)>,
 }
 
-/// For a query that needs to know no slice's own start, duration or args.
-#[derive(Default)]
-pub struct Grouped {
-    /// Of the slices that are in no block.
-    groups: SliceGroups,
-    blocks: Rc<BlockSums>,
-    block_sums: GroupSums,
-    /// If not, the groups of all tracks are judged together.
-    is_by_track: bool,
-    /// By the stack of a group.
-    parents: Vec<Parent>,
-}
-
-impl Grouped {
-    /// None if the filter must see each slice, or if too few slices share a frame for groups to save anything.
-    pub async fn new(
-        context: &Context,
-        id: u32,
-        filter: Option<&Expression>,
-        aggregator: &Aggregator<'_, '_>,
-    ) -> Option<Self> {
-        const MANY_FRAMES: usize = 100_000;
-        let file = context.trace.file_at(id);
-        let has_many_frames = file.frame_table.ids().len() > MANY_FRAMES.max(file.totals.slices as usize / 8);
-        if aggregator.observer.is_some() || aggregator.group.is_some() || file.has_calls() || has_many_frames {
-            return None;
-        }
-        let needs = filter.map_or(Some(FilterNeeds::default()), FilterNeeds::of);
-        let FilterNeeds { bounds, min_duration, reads_track } =
-            needs.filter(|needs| needs.bounds.len() <= SliceClass::MAX_BOUNDS)?;
-        let blocks = if bounds.is_empty() { cached_block_sums(context, id).await } else { None };
-        let too_short = aggregator.places.exclusions_by_frame().filter(|_| min_duration > 0);
-        let too_short = too_short.map(|frames| TooShort { below: min_duration, excluded_frames: frames.into() });
-        Some(Self {
-            groups: SliceGroups::new(bounds, too_short.unwrap_or_default()),
-            blocks: blocks.unwrap_or_default(),
-            is_by_track: reads_track || !matches!(aggregator.grouping, Grouping::Frames(_)),
-            ..Self::default()
-        })
-    }
-
-    async fn add(
-        &mut self,
-        rows: &[Row],
-        lane: LaneId,
-        aggregator: &Aggregator<'_, '_>,
-        budget: &mut YieldBudget,
-    ) -> Result<(), QueryError> {
-        let (whole_blocks, parts) = self.blocks.divide(lane, aggregator.range);
-        for block in whole_blocks {
-            for_each(block.groups.iter(), |group| self.block_sums.add(group));
-            budget.after(block.groups.len() / 2).await;
-        }
-        for part in &parts {
-            self.groups.add(rows, part, aggregator.max_stacks(), budget).await.ok_or(QueryError::TooManyStacks)?;
-        }
-        Ok(())
-    }
-}
-
 impl<'a> Aggregator<'a, '_> {
     /// Slices that have their parents by calls are left to [`Self::add_span_tree`].
     pub async fn add_slices(
@@ -127,11 +63,13 @@ impl<'a> Aggregator<'a, '_> {
         mut grouped: Option<Grouped>,
         budget: &mut YieldBudget,
     ) -> Result<(), QueryError> {
+        // By the stack of a group.
+        let mut parents = Vec::new();
         for (place, &(id, owner)) in tracks.iter().enumerate() {
             let track = self.lane(id, owner);
             self.add_track(&track, grouped.as_mut(), budget).await?;
             if let Some(grouped) = grouped.as_mut().filter(|grouped| grouped.is_by_track || place + 1 == tracks.len()) {
-                self.add_groups(grouped, &track, budget).await?;
+                self.add_groups(grouped, &mut parents, &track, budget).await?;
             }
         }
         Ok(())
@@ -158,7 +96,8 @@ impl<'a> Aggregator<'a, '_> {
             let id = LaneId { track: track.id.index, first_row };
             first_row += rows.len() as u32;
             let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
-            if if wall.is_some() { owner.file.has_calls() } else { !wants_instants } {
+            let is_walked = if wall.is_some() { !owner.file.has_calls() } else { wants_instants };
+            if !is_walked {
                 continue;
             }
             let masks = self.work.map_or(&[][..], |work| work.masks(id));
@@ -187,7 +126,8 @@ impl<'a> Aggregator<'a, '_> {
 
     async fn add_groups(
         &mut self,
-        Grouped { groups, blocks, block_sums, parents, .. }: &mut Grouped,
+        Grouped { groups, blocks, block_sums, .. }: &mut Grouped,
+        parents: &mut Vec<Parent>,
         track: &TrackContext<'a, '_>,
         budget: &mut YieldBudget,
     ) -> Result<(), QueryError> {
@@ -213,7 +153,7 @@ impl<'a> Aggregator<'a, '_> {
     ) {
         let Some((caller, class)) = tree.split(stack) else { return };
         let amount = Amount { calls, time, position: None };
-        parents[stack.index()] = self.add(&class.example(bounds), amount, parents[caller.index()], track, lane);
+        parents[stack.index()] = self.add_amount(&class.example(bounds), amount, parents[caller.index()], track, lane);
     }
 
     #[inline(never)]
@@ -231,7 +171,7 @@ impl<'a> Aggregator<'a, '_> {
                 let masked: i64 =
                     lane.masks.iter().map(|mask| mask.length_within(slice.interval().clipped(range))).sum();
                 let calls = u32::from((length > masked) | (slice.duration == 0));
-                self.add(
+                self.add_amount(
                     slice,
                     Amount { calls, time: length - masked, position: Some((depth, index)) },
                     parent,
@@ -243,7 +183,7 @@ impl<'a> Aggregator<'a, '_> {
     }
 
     #[inline(always)]
-    fn add(
+    fn add_amount(
         &mut self,
         slice: &Slice,
         Amount { calls, time, position }: Amount,

@@ -23,7 +23,7 @@ impl Default for LoadOptions {
 pub struct ReadSizes {
     /// It is small, since it may be all that is needed to tell how to read the rest.
     pub first_read: u64,
-    /// A browser takes twice as long for many small ranges. It notices that the file has changed only between two.
+    /// A browser takes twice as long for many small ranges. It notices that the file has changed only between two ranges.
     pub read: u64,
     /// Large chunks cost less a byte, but the last chunk leaves all helpers but one idle.
     pub min_chunk: u64,

@@ -60,10 +60,10 @@ impl<'a, S: ByteSource> Pool<'a, S> {
         let range = self.sent_bytes..self.sent_bytes + len;
         let readers = self.helpers.len() + usize::from(self.helpers.len() < HELPERS_THAT_KEEP_THIS_THREAD_BUSY);
         // This thread goes first, while the helpers start. Most formats leave it more to do with each of their chunks, so
-        // it then sits out every other round.
+        // it then takes its turn only in every other round.
         let (round, turn) = (self.sent_chunks / readers, (self.sent_chunks + readers - 1) % readers);
-        let is_resting = round % 2 == 1 && !self.format.is_trace_events();
-        let task = match self.helpers.get(if is_resting { turn % self.helpers.len() } else { turn }) {
+        let skips_turn = round % 2 == 1 && !self.format.is_trace_events();
+        let task = match self.helpers.get(if skips_turn { turn % self.helpers.len() } else { turn }) {
             Some(helper) => Task::Range(range.clone(), helper.read_range(self.format, self.source, range)),
             None => Task::Own(self.source.read(range)),
         };

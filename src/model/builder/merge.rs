@@ -74,7 +74,7 @@ impl Builder {
     /// None if it has anything that a part cannot carry.
     pub fn into_part(mut self) -> Option<BuilderPart> {
         self.seal();
-        // Every field is named, so that one which is added cannot be lost without a word from the compiler.
+        // Every field is named, so that a new one does not compile until it is carried or refused.
         let Self {
             tally,
             frame_table,

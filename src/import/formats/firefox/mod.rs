@@ -3,10 +3,10 @@
 //! Gecko writes a profile for each process, with tables as rows. A processed profile has all threads, and tables as
 //! columns. Tables and columns have moved over the versions, so each is taken from wherever it is found.
 
+mod contents;
 mod counters;
 mod markers;
 mod network;
-mod parts;
 mod process;
 mod profile;
 mod samples;

@@ -6,9 +6,9 @@ use json::Object;
 use model::{Builder, DiagnosticKind, ProcessId, RecordedId, ThreadId};
 
 use super::{
+    contents::{Contents, Members, TableName},
     counters,
     markers::{self, Schemas},
-    parts::{Members, Parts, TableName},
     profile::{Profile, key},
     samples,
     stacks::{self, Code, Libraries, Tables},
@@ -31,9 +31,9 @@ pub struct Process {
     pub inherited: Option<Inherited>,
     /// `meta`, `libs` and `counters`.
     pub members: Members,
-    pub shared: Option<Code>,
+    pub shared: Option<Box<Code>>,
     /// These have yet to be reported.
-    pub threads: Vec<Parts>,
+    pub threads: Vec<Contents>,
     pub children: Vec<Process>,
     /// From `meta` and from `libs`, once they are needed.
     profile: Option<(Profile, Inherited)>,
@@ -83,7 +83,7 @@ impl Process {
             let mut own =
                 (thread.has_own_code() || shared.is_none()).then(|| Code::new(Tables::new(&mut thread, shared)));
             let (samples, markers) = (thread.take(TableName::Samples), thread.take(TableName::Markers));
-            let (code, members) = (own.as_mut().or(self.shared.as_mut())?, thread.members.object());
+            let (code, members) = (own.as_mut().or(self.shared.as_deref_mut())?, thread.members.object());
             let id = identify(&members, thread.offset, depth, builder);
             self.first_process.get_or_insert(builder.process_of(id));
             samples::read(&samples, id, profile, libraries, code, builder);
@@ -106,7 +106,8 @@ impl Process {
 
     pub fn bytes(&self) -> usize {
         let shared = self.shared.iter().map(|code| code.tables.bytes());
-        self.threads.iter().map(Parts::bytes).chain(self.children.iter().map(Self::bytes)).chain(shared).sum()
+        let waiting = self.threads.iter().map(Contents::bytes).chain(self.children.iter().map(Self::bytes));
+        size_of::<Self>() + self.members.bytes() + waiting.chain(shared).sum::<usize>()
     }
 }
 

@@ -10,7 +10,7 @@ use model::{Activity, Builder, CodeLocation, DiagnosticKind, FrameId, FrameTable
 use store::InOrder;
 
 use super::{
-    parts::{Parts, TableName},
+    contents::{Contents, TableName},
     profile::Profile,
     table::{Column, Table, Values},
 };
@@ -74,11 +74,11 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new(owner: &mut Parts, shared: Option<&Self>) -> Self {
+    pub fn new(owner: &mut Contents, shared: Option<&Self>) -> Self {
         let (strings, sources) = (owner.strings.take(), owner.table(TableName::Sources).take());
         Self {
             strings: strings.map(Rc::new).or(shared.map(|shared| shared.strings.clone())).unwrap_or_default(),
-            sources: sources.map(Rc::new).or(shared.map(|shared| shared.sources.clone())).unwrap_or_default(),
+            sources: sources.map(Rc::from).or(shared.map(|shared| shared.sources.clone())).unwrap_or_default(),
             libraries: Some(owner.members.object().get("libs")).filter(|value| value.is_there()).map(libraries),
             stacks: owner.take(TableName::Stacks),
             frames: owner.take(TableName::Frames),
@@ -170,7 +170,7 @@ impl Tables {
                 address.map(|address| frames::in_image(path, address as u64, !name.starts_with("0x"), builder));
             let declared_at = (
                 number(of_function(Column::LineNumber, HAS_LINE)),
-                number(of_function(Column::ColumnNumber, HAS_COLUMN)),
+                number(of_function(Column::CharacterNumber, HAS_COLUMN)),
             );
             let flags = self.frames.index(Column::Flags, row);
             let is_inlined =

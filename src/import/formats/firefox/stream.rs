@@ -4,7 +4,7 @@ use json::Stop;
 use model::{Builder, DiagnosticKind};
 
 use super::{
-    parts::{Parts, TableName},
+    contents::{Contents, TableName},
     process::{Inherited, Process},
     stacks::{Code, Tables},
     table::{Column, Table},
@@ -38,7 +38,7 @@ pub struct ProfileFile {
     /// Those that are open, the outermost first.
     processes: Vec<Process>,
     /// These two are being read.
-    parts: Parts,
+    contents: Contents,
     table: Table,
     has_begun: bool,
     /// A recording of Firefox's old Performance panel has its profile under a key, beside lists of its own.
@@ -48,8 +48,12 @@ pub struct ProfileFile {
 
 type Outcome = Result<Step<Level>, Stop>;
 
+fn is_container(input: &Input) -> bool {
+    input.starts_with(b'[') || input.starts_with(b'{')
+}
+
 fn skip(input: &mut Input) -> Outcome {
-    if input.starts_with(b'[') || input.starts_with(b'{') { Ok(Step::Enter(Level::Skipped)) } else { input.skip() }
+    if is_container(input) { Ok(Step::Enter(Level::Skipped)) } else { input.skip() }
 }
 
 fn has_items(input: &Input) -> Result<bool, Stop> {
@@ -99,7 +103,9 @@ impl ProfileFile {
             }
             b"meta" | b"libs" | b"counters" => {
                 let value = input.value()?;
-                self.processes.iter_mut().next_back().into_iter().for_each(|process| process.members.add(key, value));
+                if let Some(process) = self.processes.last_mut() {
+                    process.members.add(key, value);
+                }
                 Ok(Step::Taken)
             }
             b"markers" | b"frames" | b"memory" | b"ticks" if is_outermost && has_items(input)? => {
@@ -117,19 +123,19 @@ impl ProfileFile {
                 Ok(Step::Enter(Level::Table(name)))
             }
             b"stringArray" | b"stringTable" if input.starts_with(b'[') => {
-                self.parts.strings = Some(Default::default());
+                self.contents.strings = Some(Default::default());
                 Ok(Step::Enter(Level::Strings))
             }
             b"samples" => {
-                self.parts.is_too_old = has_items(input)?;
+                self.contents.is_too_old = has_items(input)?;
                 skip(input)
             }
-            b"jsAllocations" | b"nativeAllocations" | b"jsTracer" if !input.starts_with(b'n') => {
+            b"jsAllocations" | b"nativeAllocations" | b"jsTracer" if is_container(input) => {
                 let offset = input.offset();
                 skip(input).inspect(|_| builder.diagnostics.add(&UNREAD, offset, &String::from_utf8_lossy(key)))
             }
             b"name" | b"pid" | b"tid" | b"isMainThread" | b"processName" | b"processType" | b"eTLD+1" | b"libs" => {
-                self.parts.members.add(key, input.value()?);
+                self.contents.members.add(key, input.value()?);
                 Ok(Step::Taken)
             }
             _ => skip(input),
@@ -145,7 +151,7 @@ impl Visitor for ProfileFile {
             Some(Level::Column(column))
                 if column != Column::Data && self.table.add_numbers(column, &mut input.cursor) => {}
             Some(Level::Column(column)) => self.table.add_cell(column, json::Value::of(input.cursor.token()?)),
-            Some(Level::Strings) => self.parts.strings.get_or_insert_default().push(input.cursor.token()?),
+            Some(Level::Strings) => self.contents.strings.get_or_insert_default().push(input.cursor.token()?),
             Some(Level::Skipped) => {
                 input.cursor.numbers(|_| true);
                 if !input.starts_with(b',') {
@@ -161,7 +167,7 @@ impl Visitor for ProfileFile {
                 return self.read_quoted_process(input, builder);
             }
             Some(Level::Threads) if input.starts_with(b'{') => {
-                self.parts.offset = input.offset();
+                self.contents.offset = input.offset();
                 return Ok(Step::Enter(Level::Thread));
             }
             Some(Level::Threads) => return skip(input),
@@ -179,13 +185,13 @@ impl Visitor for ProfileFile {
         match (level, self.processes.last_mut()) {
             (Level::Table(name), _) => {
                 self.table.end();
-                *self.parts.table(name) = Some(std::mem::take(&mut self.table));
+                *self.contents.table(name) = Some(std::mem::take(&mut self.table).into());
             }
             (Level::Shared, Some(process)) => {
-                process.shared = Some(Code::new(Tables::new(&mut std::mem::take(&mut self.parts), None)))
+                process.shared = Some(Code::new(Tables::new(&mut std::mem::take(&mut self.contents), None)).into())
             }
             (Level::Thread, Some(process)) => {
-                process.threads.push(std::mem::take(&mut self.parts));
+                process.threads.push(std::mem::take(&mut self.contents));
                 process.report_threads(false, builder);
             }
             (Level::Process, _) => match (self.processes.pop(), self.processes.last_mut()) {
@@ -209,6 +215,7 @@ impl Visitor for ProfileFile {
     }
 
     fn peak_bytes(&self) -> u64 {
-        3 * (self.processes.iter().map(Process::bytes).sum::<usize>() + self.parts.bytes() + self.table.bytes()) as u64
+        3 * (self.processes.iter().map(Process::bytes).sum::<usize>() + self.contents.bytes() + self.table.bytes())
+            as u64
     }
 }

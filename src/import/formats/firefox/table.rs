@@ -13,7 +13,7 @@ macro_rules! columns {
 }
 
 columns! {
-    Address b"address" Category b"category" ColumnNumber b"columnNumber" Count b"count" Data b"data" EndTime b"endTime"
+    Address b"address" Category b"category" CharacterNumber b"columnNumber" Count b"count" Data b"data" EndTime b"endTime"
     FileName b"fileName" Flags b"flags" Frame b"frame" Function b"func" InlineDepth b"inlineDepth" Library b"lib"
     Line b"line" LineNumber b"lineNumber" Location b"location" Name b"name" Phase b"phase" Prefix b"prefix"
     PrefixOffset b"prefixOffset" Resource b"resource" Source b"source" SourceName b"filename" Stack b"stack"
@@ -138,6 +138,7 @@ impl Table {
     pub fn bytes(&self) -> usize {
         self.cells.iter().chain(&self.by_position).map(|cells| size_of_val(&cells[..])).sum::<usize>()
             + self.payloads.bytes()
+            + size_of::<Self>()
     }
 
     pub fn has(&self, column: Column) -> bool {

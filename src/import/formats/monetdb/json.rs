@@ -87,9 +87,10 @@ impl Layout for Objects {
 
     fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder) {
         self.awaited = 0;
-        self.take(b"", false, run, builder);
+        // The line ends here, so the events that wait for its end can be read.
+        self.take(b"\n", false, run, builder);
         self.is_lost |= !self.held.is_empty();
-        self.offset += std::mem::take(&mut self.held).len() as u64 + len;
+        self.offset += std::mem::take(&mut self.held).len() as u64 + len - 1;
     }
 
     fn finish(&mut self, run: &mut Run, builder: &mut Builder) {

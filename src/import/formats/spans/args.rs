@@ -15,7 +15,7 @@ pub struct Args {
     #[serde(with = "serde_bytes")]
     members: Vec<u8>,
     /// OpenTelemetry's and OpenTracing's conventions give the attributes of a query names of their own.
-    pub describe_a_query: bool,
+    pub is_query: bool,
     /// The rank of the best key so far for a statement or a URL, and where its string is.
     subject: Option<(u8, Range<usize>)>,
 }
@@ -53,7 +53,7 @@ impl Args {
         self.members.extend_from_slice(key);
         self.members.push(b':');
         self.members.extend_from_slice(json);
-        self.describe_a_query |= matches!(contents(key), [b'd', b'b', b'.', ..] | b"sql.query");
+        self.is_query |= matches!(contents(key), [b'd', b'b', b'.', ..] | b"sql.query");
         if let Some(rank) = rank(contents(key)).filter(|_| !matches!(json, b"null" | b"\"\""))
             && self.subject.as_ref().is_none_or(|(best, _)| rank < *best)
         {
@@ -70,7 +70,7 @@ impl Args {
         let text = |place: &Range<usize>| to_text(&self.members[place.clone()]);
         let template = match &self.subject {
             Some((..FIRST_URL, statement)) => literals::statement(&text(statement)),
-            _ if self.describe_a_query => literals::statement(name),
+            _ if self.is_query => literals::statement(name),
             _ if name.contains('/') => literals::url(name),
             url => [name, " ", &literals::url(&text(&url.as_ref()?.1))].concat(),
         };

@@ -1,4 +1,5 @@
 //! Reads the resources in a chunk of OTLP's JSON, for as long as they are written as the collector writes them.
+//! Whatever this accepts, [`super::exports`] must read alike.
 
 use std::ops::Range;
 

@@ -50,7 +50,7 @@ pub struct Exports {
 impl Visitor for Exports {
     type Level = Level;
 
-    const HAS_LINES: bool = true;
+    const NEXT_DOCUMENT: Option<&[u8]> = Some(b"\n{\"resourceSpans\"");
 
     fn value(
         &mut self,
@@ -101,7 +101,7 @@ impl Visitor for Exports {
             return false;
         }
         for (resource, spans) in decode_each::<Record>(records) {
-            spans.into_iter().for_each(|span| self.spans.add_with_its_template(span, &resource, builder));
+            spans.into_iter().for_each(|span| self.spans.add_as_it_is(span, &resource, builder));
         }
         true
     }

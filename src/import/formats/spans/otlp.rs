@@ -2,7 +2,7 @@
 //! its type.
 
 use json::{Cursor, Object, Stop, Value, contents, parse_integer};
-use model::Builder;
+use model::{Builder, DiagnosticKind};
 
 use super::{
     args::Args,
@@ -12,6 +12,8 @@ use super::{
 pub const KINDS: [&str; 6] = ["", "internal", "server", "client", "producer", "consumer"];
 /// What lies deeper stays wrapped.
 pub const MAX_DEPTH: u8 = 8;
+
+const BAD_SPAN: DiagnosticKind = DiagnosticKind::warning("bad-span", "Spans that are not valid JSON were skipped.");
 
 // Each has had two names.
 pub const RESOURCES: [&str; 2] = ["resourceSpans", "batches"];
@@ -91,9 +93,9 @@ pub fn read_scope(scope: Value, resource: &Resource, spans: &mut Spans, builder:
     let members = scope.object();
     let library = members.either(&SCOPE).get("name");
     for value in members.get("spans").items().filter(|value| value.damage.is_none()) {
-        // It is whole, so this cannot fail.
-        if let Ok(span) = span(&mut Cursor::new(value.token), library.whole(), value.offset as u64) {
-            spans.add(span, resource, builder);
+        match span(&mut Cursor::new(value.token), library.whole(), value.offset as u64) {
+            Ok(span) => spans.add(span, resource, builder),
+            Err(_) => builder.diagnostics.add(&BAD_SPAN, value.offset as u64, ""),
         }
     }
 }

@@ -129,10 +129,10 @@ impl Spans {
     }
 
     pub fn add(&mut self, parsed: ParsedSpan, resource: &Resource, builder: &mut Builder) {
-        self.add_with_its_template(parsed.with_template(), resource, builder);
+        self.add_as_it_is(parsed.with_template(), resource, builder);
     }
 
-    pub fn add_with_its_template(
+    pub fn add_as_it_is(
         &mut self,
         parsed: ParsedSpan,
         Resource { service, json: resource }: &Resource,
@@ -186,7 +186,7 @@ impl Spans {
         let (category, color) = if is_error { ("error", Category::ERROR.color) } else { (&*kind, color) };
         let frame =
             *self.frames.entry(label ^ u64::from(is_error)).or_insert_with(|| frame(&name, category, color, builder));
-        if args.describe_a_query {
+        if args.is_query {
             builder.frame_table.set_operation(frame, Operation::Query);
         } else if kind == "client" && builder.frame_table.get(frame).operation == Operation::Other {
             builder.frame_table.set_operation(frame, Operation::Request);

@@ -20,7 +20,6 @@ pub enum Level {
 pub struct ProfileFile {
     profile: Profile,
     has_begun: bool,
-    depth: u8,
 }
 
 /// Gives `take` a value once all of it has come that ever will.
@@ -46,7 +45,6 @@ impl Visitor for ProfileFile {
         input: &mut Input,
         builder: &mut Builder,
     ) -> Result<Step<Level>, Stop> {
-        const MAX_DEPTH: u8 = 4;
         match level {
             None if self.has_begun => {
                 builder.diagnostics.add(&TRAILING_TEXT, input.offset(), "");
@@ -54,8 +52,8 @@ impl Visitor for ProfileFile {
             }
             Some(Level::List(list)) if self.profile.read_numbers(list, &mut input.cursor) => {}
             Some(Level::List(list)) => read(input, |cursor| self.profile.read_item(list, cursor, builder))?,
-            _ if (level.is_none() || Profile::is_wrapper(key)) && input.starts_with(b'{') && self.depth < MAX_DEPTH => {
-                (self.has_begun, self.depth) = (true, self.depth + 1);
+            _ if (level.is_none() || Profile::is_wrapper(key)) && input.starts_with(b'{') => {
+                self.has_begun = true;
                 return Ok(Step::Enter(Level::Profile));
             }
             _ if let Some(list) = List::named(key).filter(|_| input.starts_with(b'[')) => {

@@ -119,7 +119,6 @@ impl<'a> Part<'a> {
         ParsedSpan {
             id: id(self.trace_id, self.span_id),
             parent: self.parent,
-
             name: self.name,
             kind: if self.is_shared && self.kind.is_empty() { "server".into() } else { self.kind.into() },
             is_shared: self.is_shared,

@@ -20,6 +20,10 @@ impl Members {
         self.0.push(Member { key: key.into(), token: token.into(), offset, damage });
     }
 
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|member| size_of::<Member>() + member.token.len()).sum()
+    }
+
     pub fn object(&self) -> Object<'_> {
         Object(
             self.0
@@ -57,9 +61,9 @@ impl TableName {
 }
 
 #[derive(Default)]
-pub struct Parts {
+pub struct Contents {
     /// By [`TableName`].
-    tables: [Option<Table>; 7],
+    tables: [Option<Box<Table>>; 7],
     pub strings: Option<Values>,
     /// Those that are small.
     pub members: Members,
@@ -68,13 +72,13 @@ pub struct Parts {
     pub is_too_old: bool,
 }
 
-impl Parts {
-    pub fn table(&mut self, name: TableName) -> &mut Option<Table> {
+impl Contents {
+    pub fn table(&mut self, name: TableName) -> &mut Option<Box<Table>> {
         &mut self.tables[name as usize]
     }
 
     pub fn take(&mut self, name: TableName) -> Table {
-        self.table(name).take().unwrap_or_default()
+        *self.table(name).take().unwrap_or_default()
     }
 
     pub fn has_own_code(&self) -> bool {
@@ -82,6 +86,8 @@ impl Parts {
     }
 
     pub fn bytes(&self) -> usize {
-        self.tables.iter().flatten().map(Table::bytes).chain(self.strings.iter().map(Values::bytes)).sum()
+        let contents =
+            self.tables.iter().flatten().map(|table| table.bytes()).chain(self.strings.iter().map(Values::bytes));
+        size_of::<Self>() + self.members.bytes() + contents.sum::<usize>()
     }
 }
