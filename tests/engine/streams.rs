@@ -112,3 +112,22 @@ fn a_load_that_ends_early_keeps_the_value_that_it_was_in() {
 fn threads_that_wait_for_their_tables_count_as_memory() {
     assert!(peak_bytes(r#"{"meta":{"markerSchema":[]},"threads":["#, &["{},", &" ".repeat(37)].concat()) > 10_000_000);
 }
+
+#[test]
+fn a_v8_node_may_have_a_point_in_its_whole_numbers() {
+    let profile = |point: &str| {
+        let node = |id: u32, parent: u32| {
+            format!(
+                r#"{{"id":{id}{point},"parent":{parent}{point},"callFrame":{{"functionName":"f","url":"a.js","lineNumber":{id}{point}}}}}"#
+            )
+        };
+        open(format!(
+            r#"{{"nodes":[{{"id":1}},{},{}],"samples":[3{point},2,3],"timeDeltas":[1{point},1,1]}}"#,
+            node(2, 1),
+            node(3, 2)
+        ))
+    };
+    assert_eq!(rows(&profile(".0")), rows(&profile("")));
+    let functions = lines(&analysis::context::Context::new(profile(".0")), &table_of(Default::default(), "function"));
+    assert_eq!(functions.iter().filter(|row| row.row_key.name == "f").count(), 2);
+}

@@ -1,6 +1,6 @@
 //! The nodes of a V8 profile. They name their children, name their parent, or nest.
 
-use json::{Cursor, Stop, contents, parse_integer};
+use json::{Cursor, Stop, Value};
 use model::{Builder, Category, CodeLocation, FrameId, StackId};
 use store::DenseMap;
 
@@ -77,7 +77,7 @@ impl Tree {
             match cursor.key()? {
                 None => open.pop().into_iter().for_each(|node| self.close(node, builder)),
                 Some(b"id") => self.nodes[node.index].id = Some(cursor.integer()?),
-                Some(b"parent") => node.parent = parse_integer(contents(cursor.token()?)),
+                Some(b"parent") => node.parent = Value::of(cursor.token()?).integer(),
                 Some(b"children") => node.is_in_children = cursor.enter(b'[')?,
                 Some(b"hitCount") => self.nodes[node.index].hits = cursor.real()?.unwrap_or(0.0),
                 Some(b"selfSize") => self.nodes[node.index].bytes = cursor.real()?.unwrap_or(0.0),
@@ -207,7 +207,7 @@ impl Node {
 impl Open {
     fn describe(&mut self, cursor: &mut Cursor, key: &[u8], first_line: i64) -> Result<(), Stop> {
         let counted_from_one = |token| {
-            parse_integer(contents(token)).and_then(|number| u32::try_from(number.checked_add(1 - first_line)?).ok())
+            Value::of(token).integer().and_then(|number| u32::try_from(number.checked_add(1 - first_line)?).ok())
         };
         match key {
             b"functionName" => self.name = cursor.text()?,
