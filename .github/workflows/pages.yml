@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # Debian has both browsers as plain packages.
+    # Debian has all three browsers as plain packages.
     container: rust:1-bookworm
     steps:
       - uses: actions/checkout@v4

@@ -15,7 +15,8 @@ const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 /** @type {Record<string, string>} */
 const TYPES = {
-  '.css': 'text/css', '.html': 'text/html', '.js': 'text/javascript', '.svg': 'image/svg+xml', '.wasm': 'application/wasm',
+  '.css': 'text/css', '.html': 'text/html', '.js': 'text/javascript', '.svg': 'image/svg+xml',
+  '.png': 'image/png', '.wasm': 'application/wasm',
 };
 const BYTES = 'application/octet-stream';
 const CHUNK_BYTES = 1 << 20;

@@ -1,6 +1,7 @@
 // The class of <spanloom-viewer>. It starts the viewer when that is about to be seen or used, and passes all else on.
 import {Inner} from './app/glue.js';
 import {appearanceError, cssHeight} from './appearance.js';
+import {followLinks, posterOf, standIn, stepAt, stepsOf} from './children.js';
 import {runtimeOf} from './runtime.js';
 
 /** @import {Range, Source, SpanloomViewer, TableQuery} from './types.js' */
@@ -14,15 +15,26 @@ const FREEING_DELAY = 30_000;
 /** The name of a method for exported pages, which is no part of the public API. */
 export const ADD_PROGRAM_FILES = Symbol();
 
-/** @param {string | null} height A CSS length, or a number of pixels. */
-function hostStyles(height) {
+/**
+ * @param {string | null} height A CSS length, or a number of pixels.
+ * @param {boolean} hasChildren Whether there are steps or a picture, which print at their own height.
+ */
+function hostStyles(height, hasChildren) {
   // A parent that shrinks to fit gets the width that it would from an iframe.
   return `:host { display: block; height: ${cssHeight(height) ?? '600px'}; width: 100%; width: stretch;
       min-width: 0; contain: inline-size; contain-intrinsic-inline-size: 300px }
     :host([standalone]) { height: 100% } :host([hidden]) { display: none }
-    :host > p { display: grid; place-items: center; box-sizing: border-box; height: 100%; margin: 0; padding: 1em;
-      border: 1px solid #8885; border-radius: 8px; font: 13px system-ui, sans-serif; overflow-wrap: anywhere; opacity: 0.75 }
-    :host([standalone]) > p { border: 0 }`;
+    .stand-in { display: flex; flex-direction: column; box-sizing: border-box; height: 100%; overflow: hidden }
+    .stand-in:has(*) { border: 1px solid #8885; border-radius: 8px } :host([standalone]) .stand-in { border: 0 }
+    .stand-in > p { margin: auto; padding: 1em; font: 13px system-ui, sans-serif; overflow-wrap: anywhere; opacity: 0.75 }
+    .stand-in > .captions { display: block; flex: none; max-height: 40%; padding: 0 1em; overflow: auto }
+    .stand-in > .picture { display: block; flex: 1; min-height: 0; overflow: hidden }
+    ::slotted(*) { display: block } ::slotted(img) { width: 100%; height: auto }
+    @media print {
+      :host { --screen-height: ${cssHeight(height) ?? '600px'} }
+      ${hasChildren ? ':host { height: auto !important }' : ''}
+      .stand-in > .captions { max-height: none } .stand-in > .picture { flex: none } .stand-in > slot ~ p { display: none }
+    }`;
 }
 
 /** @param {import('./single-file.js').Files} files */
@@ -31,11 +43,18 @@ export function define(files) {
 
   /** @implements {SpanloomViewer} */
   class Viewer extends HTMLElement {
-    static observedAttributes = ['src', 'height', ...PASSED_ON];
+    static observedAttributes = ['src', 'with', 'height', ...PASSED_ON];
 
-    #shadow = this.attachShadow({mode: 'open'});
+    #shadow = this.attachShadow({mode: 'open', slotAssignment: 'manual'});
     #hostStyles = new CSSStyleSheet();
     #nearness = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && this.#wake().catch(() => {}), {rootMargin: NEAR});
+    #childChanges = new MutationObserver(() => this.#takeChildren());
+    /** @type {AbortController | undefined} Ends the listening to the page's links. */
+    #links;
+    /** @type {number | undefined} The step that a link has asked for before the start. */
+    #owedStep;
+    /** @type {HTMLElement | undefined} What is said in place of the viewer. */
+    #message;
     /** @type {Inner | undefined} */
     #inner;
     /** @type {Promise<Inner> | undefined} */
@@ -55,7 +74,7 @@ export function define(files) {
 
     constructor() {
       super();
-      this.#hostStyles.replaceSync(hostStyles(null));
+      this.#childChanges.observe(this, {childList: true});
       this.#shadow.adoptedStyleSheets = [this.#hostStyles];
       // A property that was set before the element was defined would hide the class's own.
       for (const name of ['src', 'baseline', 'state', 'view'].filter((name) => Object.hasOwn(this, name))) {
@@ -67,11 +86,15 @@ export function define(files) {
 
     connectedCallback() {
       [this.#wasRemoved, this.#owesFocus] = [false, this.autofocus];
+      this.#takeChildren();
+      this.#links = new AbortController();
+      followLinks(this, (place) => this.#goToStep(place), this.#links.signal);
       if (this.autofocus || this.hasAttribute('standalone')) this.#wake().catch(() => {});
       else if (!this.#isAwake) this.#nearness.observe(this);
     }
 
     disconnectedCallback() {
+      this.#links?.abort();
       // An element that is only being moved is back by then.
       queueMicrotask(() => {
         if (this.isConnected) return;
@@ -90,11 +113,29 @@ export function define(files) {
       [this.#inner, this.#appearanceError] = [undefined, ''];
     }
 
+    #restyle() {
+      this.#hostStyles.replaceSync(hostStyles(this.getAttribute('height'), stepsOf(this).length > 0 || !!posterOf(this)));
+    }
+
+    #takeChildren() {
+      this.#restyle();
+      if (this.#inner) return this.#inner.set_children(stepsOf(this), posterOf(this));
+      const frame = standIn(this);
+      if (this.#message) frame.append(this.#message);
+      this.#shadow.replaceChildren(frame);
+    }
+
+    /** @param {number} place */
+    #goToStep(place) {
+      if (this.#inner) this.#inner.go_to_step(place);
+      else this.#owedStep = place;
+    }
+
     /** @type {(name: string, old: string | null, value: string | null) => void} */
     attributeChangedCallback(name, old, value) {
       if (name === 'height') {
-        this.#hostStyles.replaceSync(hostStyles(value));
-      } else if (name === 'src') {
+        this.#restyle();
+      } else if (name === 'src' || name === 'with' && value !== old) {
         this.#owesSrc = true;
         if (this.#isAwake) this.#wake().catch(() => {});
       } else if (value !== old) {
@@ -112,7 +153,8 @@ export function define(files) {
 
     /** @type {(textContent: string, role: string) => void} */
     #say(textContent, role) {
-      this.#shadow.replaceChildren(Object.assign(document.createElement('p'), {role, textContent}));
+      this.#message = Object.assign(document.createElement('p'), {role, textContent});
+      this.#takeChildren();
     }
 
     /** @param {Inner} inner */
@@ -142,6 +184,9 @@ export function define(files) {
         const inner = this.#inner = new Inner(this, this.#shadow, runtime);
         for (const name of PASSED_ON) inner.set_attribute(name, this.getAttribute(name));
         this.#reportAppearance();
+        this.#takeChildren();
+        inner.go_to_step(this.#owedStep ?? Math.max(0, stepAt(this, location)));
+        this.#message = this.#owedStep = undefined;
         this.#resume(inner);
         this.#grantWishes(inner);
         this.addEventListener('spanloom-load', () => {
@@ -166,7 +211,7 @@ export function define(files) {
       if (this.isConnected) inner.connect(this.#owesFocus);
       // A failure is shown, and sent as an event.
       if (this.#owesSrc && this.src) {
-        inner.open([this.src]).catch(() => {});
+        inner.open([this.src, ...this.getAttribute('with')?.match(/\S+/g) ?? []]).catch(() => {});
         this.#grantWishes(inner);
       }
       this.#owesSrc = this.#owesFocus = false;

@@ -26,7 +26,7 @@ fn loses_files(other: &ViewState, trace_info: &TraceInfo) -> bool {
     files.any(|(file_info, settings)| file_info.settings.status == FileStatus::Off && settings.is_on())
 }
 
-/// For the user to read before saving: a line for each other view that the page cannot show as it is.
+/// For the user to read before saving: a line for each other view or step that the page cannot show as it is.
 pub fn view_warnings(view: &ViewState, trace_info: &TraceInfo) -> Vec<String> {
     let warning = |other: &ViewState| {
         format!(
@@ -35,20 +35,20 @@ pub fn view_warnings(view: &ViewState, trace_info: &TraceInfo) -> Vec<String> {
             view_title(other.number, &other.name)
         )
     };
-    view.other_views.iter().filter(|other| loses_files(other, trace_info)).map(warning).collect()
+    let steps = (1..).zip(&view.tour).filter(|(_, step)| loses_files(&step.view, trace_info)).map(|(number, _)| {
+        format!(
+            "Step {number} uses files that are disabled in this view. They are left out, so it will show other data."
+        )
+    });
+    view.other_views.iter().filter(|other| loses_files(other, trace_info)).map(warning).chain(steps).collect()
 }
 
-/// `title` is the trace's, if it was given one.
-pub fn exported_view(
-    view: &ViewState,
-    trace_info: &TraceInfo,
-    inputs: &[ListedFile],
-    title: Option<&str>,
-) -> ExportedView {
+/// The view and the trace as they are once only the files that are on have been opened again. Also the inputs to open,
+/// and those of the baseline.
+pub(crate) fn reopened(view: &ViewState, trace_info: &TraceInfo) -> (ViewState, TraceInfo, [Vec<usize>; 2]) {
     let is_kept: Vec<_> = trace_info.summary.file_infos.iter().map(|file_info| file_info.settings.is_on()).collect();
     let kept: Vec<_> = (0..is_kept.len()).filter(|&index| is_kept[index]).collect();
 
-    // From here on they describe the trace that the page will open.
     let (mut view, mut trace_info) = (view.clone(), trace_info.clone());
     let keep = |file_settings: &mut Vec<FileSettings>| {
         *file_settings =
@@ -64,15 +64,19 @@ pub fn exported_view(
     };
     keep(&mut view.file_settings);
     forget_selection(&mut view);
-    for other in &mut view.other_views {
-        // Whoever opens the page has not seen the warning.
-        if loses_files(other, &trace_info) {
-            other.name = format!("{} (files left out)", view_title(other.number, &other.name));
-        }
+    // Whoever opens the page has not seen the warning.
+    for other in view.other_views.iter_mut().filter(|other| loses_files(other, &trace_info)) {
+        other.name = format!("{} (files left out)", view_title(other.number, &other.name));
+    }
+    for step in view.tour.iter_mut().filter(|step| loses_files(&step.view, &trace_info)) {
+        step.caption += " (files left out)";
+    }
+    let shown_settings = view.file_settings.clone();
+    for other in view.kept_views() {
         keep(&mut other.file_settings);
         forget_selection(other);
         if !other.file_settings.iter().any(FileSettings::is_on) {
-            other.file_settings.clone_from(&view.file_settings);
+            other.file_settings.clone_from(&shown_settings);
         }
     }
     trace_info
@@ -82,19 +86,34 @@ pub fn exported_view(
     trace_info.summary.file_infos.retain(|file_info| file_info.settings.is_on());
 
     let [own, baseline] = in_use(&trace_info.summary.file_infos, false);
+    for file_info in &mut trace_info.summary.file_infos {
+        if own.binary_search(&(file_info.input as usize)).is_ok() {
+            file_info.initial_side = FileSettings::CURRENT;
+        }
+    }
+    (view, trace_info, [own, baseline])
+}
+
+/// For when an input will be opened under another name.
+pub(crate) fn rename_input(trace_info: &mut TraceInfo, input: usize, old: &str, new: &str) {
+    for file_info in trace_info.summary.file_infos.iter_mut().filter(|file_info| file_info.input as usize == input) {
+        file_info.name = [new, file_info.name.strip_prefix(old).unwrap_or_default()].concat();
+    }
+}
+
+/// `title` is the trace's, if it was given one.
+pub fn exported_view(
+    view: &ViewState,
+    trace_info: &TraceInfo,
+    inputs: &[ListedFile],
+    title: Option<&str>,
+) -> ExportedView {
+    let (view, mut trace_info, [own, baseline]) = reopened(view, trace_info);
     let names: Vec<_> = own.iter().map(|&input| &*inputs[input].name).collect();
     let title = title.map_or_else(|| name_of(&names), String::from);
-    for file_info in trace_info
-        .summary
-        .file_infos
-        .iter_mut()
-        .filter(|file_info| own.binary_search(&(file_info.input as usize)).is_ok())
-    {
-        file_info.initial_side = FileSettings::CURRENT;
-        // The page names a single file by the title.
-        if let [only] = names[..] {
-            file_info.name = [&title, file_info.name.strip_prefix(only).unwrap_or_default()].concat();
-        }
+    // The page names a single file by the title.
+    if let [only] = own[..] {
+        rename_input(&mut trace_info, only, names[0], &title);
     }
     ExportedView { own, baseline, title, state: write::write(&view, &trace_info) }
 }

@@ -44,7 +44,8 @@ impl OpenTrace {
     ) -> Arc<Self> {
         let [own, baseline] =
             in_use(&trace_info.summary.file_infos, true).map(|numbers| InputSet::new(&inputs, &numbers));
-        let name = title.clone().unwrap_or_else(|| own.name.clone());
+        let [traces, _] = in_use(&trace_info.summary.file_infos, false);
+        let name = title.clone().unwrap_or_else(|| InputSet::new(&inputs, &traces).name);
         Arc::new(Self { load, name, title, inputs, own, baseline, opener, trace_info, is_preview })
     }
 

@@ -143,6 +143,8 @@ macro_rules! view_fields {
             name: String,
             /// In the order of their numbers.
             other_views: Vec<$crate::state::ViewState>,
+            /// All named views share it, so only the one that is shown has it.
+            tour: Vec<$crate::tour::Step>,
         }
     };
 }
@@ -184,6 +186,11 @@ impl ViewState {
             drawer_open: true,
             ..Self::default()
         }
+    }
+
+    /// The other named views, and those of the tour's steps.
+    pub fn kept_views(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.other_views.iter_mut().chain(self.tour.iter_mut().map(|step| &mut step.view))
     }
 
     /// Zero moves when the earliest file does. This keeps its times on the events of the files that the user has not moved.

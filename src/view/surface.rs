@@ -23,3 +23,12 @@ pub trait Surface {
     /// Stretches each band, some lines of the sheet, over some heights.
     fn bands(&self, sheet: &PixelRows, width: f64, bands: &[(Range<usize>, Range<f64>)]);
 }
+
+/// In pixels. Safari on iOS leaves a larger canvas blank.
+pub const MAX_CANVAS_AREA: f64 = 4096.0 * 4096.0;
+
+/// `ratio`, or less if a canvas of this size would have too many pixels.
+pub fn affordable_ratio(ratio: f64, (width, height): Point) -> f64 {
+    // Each side is rounded to whole pixels.
+    ratio.min((MAX_CANVAS_AREA / ((width + 2.0) * (height + 2.0))).sqrt())
+}

@@ -4,6 +4,7 @@
 mod binary;
 mod development;
 mod files;
+mod manual;
 #[cfg(feature = "release")]
 mod release;
 mod site;
@@ -20,5 +21,7 @@ fn main() -> Result<()> {
         "release" => release::build()?,
         other => bail!("this program was compiled without the profile {other}"),
     };
-    site::assemble(&site, &outputs)
+    site::assemble(&site, &outputs)?;
+    // Last, so that it is in no list of the files that the page keeps for use offline.
+    manual::build(&site)
 }

@@ -4,7 +4,7 @@ import http from 'node:http';
 import path from 'node:path';
 
 // No type for .wasm: a plain static host may not know one.
-const TYPES = {'.html': 'text/html; charset=utf-8', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml'};
+const TYPES = {'.html': 'text/html; charset=utf-8', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml', '.png': 'image/png'};
 
 /** A file of the built site, or undefined. */
 export function built(name) {

@@ -6,6 +6,9 @@ import path from 'node:path';
 import {pathToFileURL} from 'node:url';
 import {expect, expectTrace, run, test as base, write} from '../package/fixtures.js';
 import {follow} from '../package/manual.js';
+import {ENGINES, withTab} from './engines.js';
+import {Viewer} from './fixtures.js';
+import {built, serve} from './server.js';
 
 const [TRACE, SLICES] = [fs.readFileSync('assets/examples/pipeline.json.gz'), 854];
 const SUB_PATH = '/project/';
@@ -55,6 +58,28 @@ function buildMkDocs(project, ...headings) {
   for (const name of ['performance', 'reference']) write(project, `docs/${name}.md`, `# The ${name}\n`);
   write(project, 'docs/trace.json.gz', TRACE);
   for (const heading of [...headings, 'MkDocs']) follow(heading, project);
+}
+
+/** As `sphinx-quickstart` makes it. `more` is added to its first page. */
+function buildSphinx(project, more) {
+  run(project, 'sphinx-quickstart', '--quiet', '--project', 'Book', '--author', 'Book');
+  write(project, '_static/trace.json.gz', TRACE);
+  write(project, 'tour.rst', `:orphan:\n\nTour\n====\n\n${more}`);
+  follow('Sphinx', project);
+}
+
+function buildDocusaurus(project, more) {
+  const modules = process.env.DOCUSAURUS_MODULES;
+  for (const name of fs.readdirSync(modules).filter((name) => !name.startsWith('.'))) {
+    fs.symlinkSync(path.join(modules, name), path.join(project, 'node_modules', name));
+  }
+  run(project, 'npm', 'pkg', 'set', 'scripts.build=node node_modules/@docusaurus/core/bin/docusaurus.mjs build --no-minify');
+  const config = {title: 'Book', url: 'https://docs.example', baseUrl: SUB_PATH, onBrokenLinks: 'ignore', presets: [['classic', {blog: false}]]};
+  write(project, 'docusaurus.config.js', `export default ${JSON.stringify(config)};`);
+  write(project, 'static/trace.json.gz', TRACE);
+  write(project, 'docs/performance.mdx', '# Performance\n');
+  write(project, 'docs/tour.mdx', `# Tour\n\n${more}`);
+  follow('Docusaurus', project);
 }
 
 /** As Vite's own template makes it. Vite itself is on PATH. */
@@ -183,6 +208,95 @@ test('Vite\'s dev server shows a viewer', async ({page, project, startServer}) =
   await expectWorkingViewer(page);
   await expectWorkingExport(page, project);
 });
+
+const CAPTIONS = [/^compress /, /^Table: The whole trace\.$/, /^3 of 36 calls of update catalog/];
+
+/** Makes a tour of three steps in the full page, with the mouse alone. Saves its files in `folder`, and gives its HTML. */
+async function makeTour(page, site, folder, lastCaption) {
+  const server = await serve(built), viewer = new Viewer(page), menu = page.getByRole('dialog');
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await page.goto(server.url);
+  await page.getByRole('button', {name: 'An image pipeline'}).click();
+  for (const place of [0, 1]) await viewer.button('Add to the tour').nth(place).click();
+  await viewer.tab('Table');
+  await viewer.button('Tour').click();
+  await viewer.button('Add this view').click();
+  await menu.getByRole('group', {name: 'Step 3'}).getByRole('button', {name: 'Move up'}).click();
+  if (lastCaption) await menu.getByRole('textbox').last().fill(lastCaption);
+  await viewer.button('Embed').click();
+  await menu.getByRole('combobox', {name: 'Site'}).selectOption({label: site});
+  for (const name of ['pipeline.svg', 'pipeline.json.gz']) {
+    const saving = page.waitForEvent('download');
+    await menu.getByRole('group', {name}).getByRole('button', {name: 'Save'}).click();
+    await (await saving).saveAs(path.join(folder, (await saving).suggestedFilename()));
+  }
+  server.close();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+for (const engine of Object.keys(ENGINES)) {
+  test(`a tour made with the mouse works in MkDocs in ${engine}, at desktop and phone width`, async ({page, project, publish}) => {
+    test.slow();
+    const html = await makeTour(page, 'MkDocs', path.join(project, 'docs'));
+    write(project, 'docs/tour.md', `# A tour\n\nSee [the slow calls](#pipeline-3).\n\n${html}\nThe end.\n`);
+    buildMkDocs(project, 'Material for MkDocs');
+    // The theme's fonts are on another host.
+    const file = path.join(project, 'site/tour/index.html');
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/<link[^>]*https:[^>]*>/g, ''));
+    const url = `${publish('site')}tour/`;
+    await withTab(engine, async (tab) => {
+      for (const width of [1280, 390]) {
+        await tab.goto(url, width);
+        await tab.text('.file-name').toBe('pipeline.json.gz');
+        expect(await tab.colors()).toBeGreaterThan(20);
+        await tab.text('spanloom-step').toMatch(CAPTIONS[0]);
+        await tab.click('button', 'Next');
+        await tab.text('spanloom-step').toMatch(CAPTIONS[1]);
+        await tab.text('.table-body .line-name').toContain('rebuild index');
+        await tab.click('a', 'the slow calls');
+        await tab.text('spanloom-step').toMatch(CAPTIONS[2]);
+        await tab.text('.selection-name').toBe('update catalog');
+        await tab.idle();
+        const view = await tab.run(({view}) => view);
+        await tab.click('.stage', '');
+        await tab.page.type('0');
+        await expect.poll(() => tab.run(({view}) => view.startNs)).toBe(0);
+        await tab.page.escape();
+        await expect.poll(() => tab.run(() => document.activeElement.localName)).toBe('body');
+        await tab.click('button', 'Return to the step');
+        await tab.text('.selection-name').toBe('update catalog');
+        expect(await tab.colors()).toBeGreaterThan(20);
+        const measure = (element) => [element.view, innerWidth, document.documentElement.scrollWidth <= innerWidth, element.querySelector('img').naturalWidth > 0];
+        expect(await tab.run(measure)).toEqual([view, width, true, true]);
+        await test.info().attach(`${width}`, {body: Buffer.from(await tab.page.screenshot()), contentType: 'image/png'});
+      }
+    });
+  });
+}
+
+/** What Markdown, MDX, templates or HTML would take for their own. */
+const AWKWARD = 'a <b> & {x} {{y}} *c* `d` __init__ [e](f) \\ ~~g~~ :tada: "h" $i$';
+
+for (const [site, files, build, output, pages] of [
+  ['Sphinx', '_static', buildSphinx, '_build', ['index.html', 'tour.html']],
+  ['Docusaurus', 'static', buildDocusaurus, 'build', ['docs/performance/', 'docs/tour/']],
+]) {
+  test(`${site} shows a viewer, and a tour as it was copied`, async ({page, project, publish}) => {
+    test.slow();
+    build(project, await makeTour(page, site, path.join(project, files), AWKWARD));
+    const url = publish(output), errors = [];
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('console', (message) => /React|hydrat/.test(message.text()) && errors.push(message.text()));
+    await page.goto(url + pages[0]);
+    await expectWorkingViewer(page);
+    await page.goto(`${url}${pages[1]}#pipeline-3`);
+    await expect(page.locator('.selection-name')).toHaveText('update catalog');
+    await expect(page.locator('spanloom-step:visible')).toHaveText(AWKWARD);
+    await page.getByRole('button', {name: 'Previous', exact: true}).click();
+    await expect(page.locator('spanloom-step:visible')).toHaveText(CAPTIONS[1]);
+    expect([errors, await page.locator('spanloom-viewer > img').evaluate(({naturalWidth}) => naturalWidth > 0)]).toEqual([[], true]);
+  });
+}
 
 test('the import gives TypeScript the element and its events', async ({project}) => {
   write(project, 'main.mts', `import 'spanloom';

@@ -67,6 +67,7 @@ mod thread_time;
 mod totals;
 mod track_order;
 mod tracks;
+mod transitions;
 mod waits;
 mod wakers;
 mod web;

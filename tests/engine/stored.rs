@@ -1,5 +1,6 @@
 //! Views as text, and as the element's attributes.
 
+mod tours;
 mod undo;
 
 use analysis::{

@@ -13,6 +13,7 @@ pub mod requested_view;
 pub mod scope;
 pub mod select;
 pub mod sql;
+pub mod tour;
 pub mod trace_files;
 pub mod undo;
 pub mod update;

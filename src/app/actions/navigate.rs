@@ -4,11 +4,14 @@ use api::trace::{Interval, TrackId, Window};
 use leptos::prelude::*;
 use web_sys::WheelEvent;
 
-use crate::state::{
-    derived::{selected_interval, selected_range},
-    session::Session,
-    timeline::TimelineState,
-    view::ViewSignals,
+use crate::{
+    platform::dom,
+    state::{
+        derived::{selected_interval, selected_range},
+        session::Session,
+        timeline::{TimelineState, Transition},
+        view::ViewSignals,
+    },
 };
 
 /// How much a press of a zoom button or key changes the span.
@@ -20,6 +23,35 @@ pub fn move_window(session: Session, view: ViewSignals, change: impl FnOnce(Wind
     if after != before {
         view.window.set(Some(after));
     }
+}
+
+/// Has the timeline move smoothly to the view's window, which has just been set.
+pub fn animate_from(view: ViewSignals, timeline: TimelineState, from: Option<Window>) {
+    let windows =
+        from.zip(view.window.get_untracked()).filter(|(from, to)| from != to && !dom::prefers_reduced_motion());
+    timeline.transition.set(windows.map(|(from, to)| Transition { from, to, progress: 0.0 }));
+}
+
+pub fn run_transitions(timeline: TimelineState) {
+    /// In milliseconds.
+    const LENGTH: u32 = 600;
+    let started = StoredValue::new(0.0);
+    // An effect keeps what it returns until it runs again.
+    Effect::new(move |_: Option<Option<_>>| {
+        let transition = timeline.transition.get()?;
+        if transition.progress == 0.0 {
+            started.set_value(js_sys::Date::now() - 1.0);
+        }
+        let advance = move || {
+            let progress = (js_sys::Date::now() - started.get_value()) / f64::from(LENGTH);
+            timeline.transition.set((0.0..1.0).contains(&progress).then_some(Transition { progress, ..transition }));
+        };
+        // A tab in the background gets no frames.
+        Some((
+            gloo::render::request_animation_frame(move |_| advance()),
+            gloo::timers::callback::Timeout::new(LENGTH, advance),
+        ))
+    });
 }
 
 pub fn scroll_tracks(view: ViewSignals, timeline: TimelineState, by: f64) {

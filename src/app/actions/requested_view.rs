@@ -19,8 +19,7 @@ use view::{
 
 use super::{navigate::move_window, record::record_step, update_queue::set_baseline};
 use crate::state::{
-    appearance::Chrome, derived::shown_state, elements::Elements, loader::Loader, requested::Requested,
-    session::Session, stores::Stores,
+    appearance::Chrome, derived::shown_state, loader::Loader, requested::Requested, session::Session, stores::Stores,
 };
 
 /// A shorter viewer starts with its panel hidden, or it would show little but bars.
@@ -85,9 +84,7 @@ pub fn apply_attribute(stores: Stores, name: &str, value: Option<String>) {
             _ => Chrome::Full,
         }),
         ("baseline", Some(_)) => drop(set_baseline(stores, &addresses(value.iter().filter(|url| !url.is_empty())))),
-        ("state", Some(trace)) => apply_draft(stores, &trace, ViewState::initial(&trace.trace_info), &|draft| {
-            follow_attributes(stores.requested, stores.elements, draft, None)
-        }),
+        ("state", Some(_)) => show_as_page_says(stores),
         (_, Some(trace)) => {
             stores.notices.error.set(None);
             apply_draft(stores, &trace, untrack(|| stores.view.save()), &|draft| draft.attribute(name, text));
@@ -96,14 +93,29 @@ pub fn apply_attribute(stores: Stores, name: &str, value: Option<String>) {
     }
 }
 
-fn follow_attributes(requested: Requested, elements: Elements, draft: &mut RequestedView, state: Option<String>) {
-    let state = state.or_else(|| requested.attributes.get("state"));
+/// Starts again from the attributes of the viewer and of its present step.
+pub fn show_as_page_says(stores: Stores) {
+    if let Some(trace) = settled_trace(stores.session, stores.loader) {
+        apply_draft(stores, &trace, ViewState::initial(&trace.trace_info), &|draft| {
+            follow_attributes(stores, draft, None)
+        });
+    }
+}
+
+fn follow_attributes(stores: Stores, draft: &mut RequestedView, state: Option<String>) {
+    let step = stores.tour.page_step();
+    let of_step = |name: &str| step.as_ref()?.get_attribute(name);
+    // A step's state is a whole view, which the viewer's own attributes should not change.
+    let attribute = |name: &str| {
+        of_step(name).or_else(|| stores.requested.attributes.get(name).filter(|_| of_step("state").is_none()))
+    };
+    let state = state.or_else(|| attribute("state"));
     state.iter().for_each(|state| draft.state(state));
     for name in OF_THE_VIEW {
-        requested.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
+        attribute(name).iter().for_each(|value| draft.attribute(name, value));
     }
-    if state.is_none() && requested.attributes.get("panel").is_none() && draft.trace_info.summary.has_timeline {
-        let height = elements.root.get().map_or(0, |root| root.client_height());
+    if state.is_none() && attribute("panel").is_none() && draft.trace_info.summary.has_timeline {
+        let height = stores.elements.root.get().map_or(0, |root| root.client_height());
         draft.view.drawer_open = !(1..MIN_HEIGHT_FOR_A_PANEL).contains(&height);
         if draft.view.pending_event.is_some() {
             draft.view.panel = Panel::Selection;
@@ -155,12 +167,7 @@ pub fn request_window(stores: Stores, window: Option<Window>) {
 /// Now that the files are where `state` wants them. It is empty if only attributes say how to show them.
 pub fn apply_deferred_state(stores: Stores, trace: &OpenTrace, state: String) {
     apply_draft(stores, trace, ViewState::initial(&trace.trace_info), &|draft| match trace.opener {
-        OpenedBy::Page => follow_attributes(
-            stores.requested,
-            stores.elements,
-            draft,
-            Some(state.clone()).filter(|text| !text.is_empty()),
-        ),
+        OpenedBy::Page => follow_attributes(stores, draft, Some(state.clone()).filter(|text| !text.is_empty())),
         OpenedBy::User => draft.state(&state),
     });
 }
@@ -201,12 +208,7 @@ pub fn apply_requested_view(stores: Stores, trace: &OpenTrace, view: ViewState) 
     apply_draft(stores, trace, view, &|draft| {
         // Frameworks set the property `state` for the attribute, so a guest treats the two alike.
         if trace.opener == OpenedBy::Page {
-            follow_attributes(
-                stores.requested,
-                stores.elements,
-                draft,
-                link.as_ref().and_then(|link| link.state.clone()),
-            );
+            follow_attributes(stores, draft, link.as_ref().and_then(|link| link.state.clone()));
         }
         link.iter().filter(|_| !is_embedded).for_each(|link| draft.link(link));
     });

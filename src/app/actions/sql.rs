@@ -54,9 +54,10 @@ async fn silence(session: Session) {
 
 fn reopen_without_queries(stores: Stores) -> Option<()> {
     let (files, trace) = (files_of_trace(stores.session, stores.updater)?, stores.session.trace.get_untracked()?);
-    let without = |view: ViewState| ViewState { sql: String::new(), query_tracks: Vec::new(), ..view };
-    let mut view = without(untrack(|| stores.view.save()));
-    view.other_views = view.other_views.into_iter().map(without).collect();
+    let forget_queries = |view: &mut ViewState| (view.sql, view.query_tracks) = Default::default();
+    let mut view = untrack(|| stores.view.save());
+    forget_queries(&mut view);
+    view.kept_views().for_each(forget_queries);
     // The stuck worker would keep its memory and a core until the new one is drawn.
     stores.session.engine.with_value(|engine| engine.iter().for_each(Engine::stop));
     stores.view.restore(view.clone());

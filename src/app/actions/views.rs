@@ -20,11 +20,15 @@ pub fn view_names(stores: Stores) -> Vec<(u32, String)> {
 
 /// `change` gets the present view and the others, and gives the next.
 fn change_view(stores: Stores, change: impl FnOnce(ViewState, &mut Vec<ViewState>) -> ViewState) {
-    let Some(trace) = stores.session.trace.get_untracked() else { return };
     let mut present = untrack(|| stores.view.save());
-    let mut others = std::mem::take(&mut present.other_views);
+    let (mut others, tour) = (std::mem::take(&mut present.other_views), std::mem::take(&mut present.tour));
     let next = change(present, &mut others);
-    let next = ViewState { other_views: others, ..next };
+    show_kept_view(stores, ViewState { other_views: others, tour, ..next });
+}
+
+/// It may have the files elsewhere than they are now.
+pub fn show_kept_view(stores: Stores, next: ViewState) {
+    let Some(trace) = stores.session.trace.get_untracked() else { return };
     stores.moves.cancel();
     // Its times are relative to its own settings for the files, and must not move when that is applied.
     let moves_files = next.file_settings != trace.trace_info.file_settings();

@@ -11,7 +11,7 @@ use leptos::{mount::mount_to, prelude::*};
 use view::{open_trace::OpenedBy, public};
 use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{HtmlElement, ShadowRoot};
+use web_sys::{Element, HtmlElement, ShadowRoot};
 
 use self::queries::Query;
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
         record::record_changes,
         requested_view::{apply_attribute, current_state, request_state, request_window},
         select::watch_pending_event,
+        tour::{go_to_page_step, set_page_steps, watch_tour},
         update::keep_up_to_date,
         update_queue::{compare_with, queue_update},
     },
@@ -51,6 +52,8 @@ impl Inner {
             record_changes(stores);
             keep_up_to_date(stores);
             watch_pending_event(stores);
+            watch_tour(stores);
+            navigate::run_transitions(stores.timeline);
             show_requested_menus(stores);
             provide_context(Commands::default());
             events::send_changes(stores.session, stores.view, stores.elements);
@@ -144,6 +147,15 @@ impl Inner {
 
     pub fn set_attribute(&self, name: &str, value: Option<String>) {
         apply_attribute(self.stores, name, value);
+    }
+
+    pub fn set_children(&self, steps: Vec<Element>, poster: Option<Element>) {
+        set_page_steps(self.stores, steps);
+        self.stores.tour.poster.maybe_update(|old| std::mem::replace(old, poster.clone()) != poster);
+    }
+
+    pub fn go_to_step(&self, place: usize) {
+        go_to_page_step(self.stores, place);
     }
 
     /// An empty message means that `theme`, `chrome` and `height` are all valid.

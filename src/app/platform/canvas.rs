@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use view::{
     raster::PixelRows,
-    surface::{Point, Surface},
+    surface::{MAX_CANVAS_AREA, Point, Surface},
 };
 use wasm_bindgen::{Clamped, JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
@@ -68,8 +68,11 @@ impl Canvas {
 fn upload(sheet: &PixelRows, scratch: &CanvasRenderingContext2d) -> Option<HtmlCanvasElement> {
     let (canvas, width, lines) = (scratch.canvas()?, sheet.width() as u32, sheet.lines() as u32);
     if canvas.width() < width || canvas.height() < lines {
-        canvas.set_width(canvas.width().max(width));
-        canvas.set_height(canvas.height().max(lines.next_multiple_of(64)));
+        let roomy = (canvas.width().max(width), canvas.height().max(lines.next_multiple_of(64)));
+        let fits = f64::from(roomy.0) * f64::from(roomy.1) <= MAX_CANVAS_AREA;
+        let (width, lines) = if fits { roomy } else { (width, lines) };
+        canvas.set_width(width);
+        canvas.set_height(lines);
     }
     let image = ImageData::new_with_u8_clamped_array(Clamped(sheet.bytes()), width).ok()?;
     scratch.put_image_data(&image, 0.0, 0.0).ok().map(|()| canvas)

@@ -35,13 +35,33 @@ fn on_media_change(query: &str, changed: impl Fn() + 'static) -> Option<EventLis
     Some(EventListener::new(window().match_media(query).ok()??.as_ref(), "change", move |_| changed()))
 }
 
-/// It changes with the browser's zoom, and from one monitor to another.
-pub fn pixel_ratio() -> Signal<f64> {
+/// For a canvas of this size. It changes with the browser's zoom, and from one monitor to another.
+pub fn pixel_ratio(size: Memo<(f64, f64)>) -> Signal<f64> {
     let ratio = RwSignal::new(window().device_pixel_ratio());
     Effect::new(move |_: Option<Option<EventListener>>| {
         on_media_change(&format!("(resolution: {}dppx)", ratio.get()), move || ratio.set(window().device_pixel_ratio()))
     });
-    ratio.into()
+    Memo::new(move |_| view::surface::affordable_ratio(ratio.get(), size.get())).into()
+}
+
+pub fn prefers_reduced_motion() -> bool {
+    window().match_media("(prefers-reduced-motion: reduce)").ok().flatten().is_some_and(|query| query.matches())
+}
+
+#[wasm_bindgen]
+extern "C" {
+    /// web-sys lacks this method.
+    type Slot;
+
+    #[wasm_bindgen(method)]
+    fn assign(this: &Slot, child: &Element);
+}
+
+/// Shows one of the host's children here.
+pub fn slot(child: Element) -> AnyView {
+    let (node, child) = (NodeRef::<leptos::html::Slot>::new(), StoredValue::new_local(child));
+    Effect::new(move || _ = node.get().inspect(|slot| slot.unchecked_ref::<Slot>().assign(&child.read_value())));
+    leptos::html::slot().node_ref(node).into_any()
 }
 
 /// Reads a property, custom or not, as the style sheets have left it.

@@ -19,12 +19,12 @@ use crate::{
         panels::{MakePanel, panel_info, panel_maker},
     },
     platform::dom::{self, px},
-    state::{appearance::Chrome, derived::has_first_picture, stores::Stores},
+    state::{appearance::Chrome, derived::has_first_picture, popups::Menu, stores::Stores},
     ui::{
         commands::command_group,
         icons::{self, IconButton},
         splitter::Splitter,
-        widgets::{action, live, placeholder, text_button},
+        widgets::{action, group, live, placeholder, text_button},
     },
 };
 
@@ -80,6 +80,7 @@ pub fn Drawer(stores: Stores) -> impl IntoView {
                 {tabs(stores, Signal::derive(move || is_seen() && stores.session.is_ready()))}
                 {marks::marks_button(stores.view, stores.popups)}
                 {views_menu::views_button(stores.view, stores.popups)}
+                {tour_button(stores)}
                 <span class="drawer-size" hidden=move || !stores.session.has_timeline()>
                     <IconButton
                         glyph=Signal::derive(move || if is_maximized(stores) { icons::COLLAPSE } else { icons::EXPAND })
@@ -101,6 +102,11 @@ pub fn Drawer(stores: Stores) -> impl IntoView {
         </section>
     }
     .into_any()
+}
+
+fn tour_button(stores: Stores) -> AnyView {
+    let open = std::sync::Arc::new(move |at| stores.popups.open_menu(at, Menu::Tour));
+    group("authoring", vec![text_button("Tour", "Take a reader through several views", open)])
 }
 
 /// Above the evidence for a finding.

@@ -37,7 +37,7 @@ const HELP: &[(&str, &[(&str, &str)])] = &[
             ("R", "Select the slice's range, or the visible range"),
             ("M Shift+M", "Mark the selection temporarily, permanently"),
             ("Delete", "Remove its mark"),
-            ("Esc", "Clear the selection, then the search"),
+            ("Esc", "Clear the selection, then the search; leave an embedded viewer"),
         ],
     ),
     (

@@ -62,6 +62,7 @@ impl Keyboard {
         };
         let is_typing = is_on("input[type=text], textarea, select");
         let on_root = self.stores.elements.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
+        let was_taken = event.default_prevented() || self.stores.popups.help_open.get();
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
             // Undoing the text of an applied filter would leave the filter in effect.
@@ -80,6 +81,9 @@ impl Keyboard {
         };
         if handled {
             event.prevent_default();
+        }
+        if event.key() == "Escape" && !is_typing && !was_taken && self.stores.appearance.is_embedded() {
+            self.stores.elements.release_focus();
         }
         // Docs sites turn the page on a bare letter or arrow, which would cost the reader the view.
         let is_bare = !(event.ctrl_key() || event.meta_key() || event.alt_key());

@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{action_menu, compare_menu, palette, share, views_menu};
+use super::{action_menu, compare_menu, palette, share, tour_menu, views_menu};
 use crate::{
     features::{common::marks, timeline::tracks_menu},
     platform::modules::in_module,
@@ -19,6 +19,8 @@ fn show_menu(stores: Stores, at: (f64, f64), menu: Menu) {
         Menu::Compare => popups.pop_up(at, "Compare", move || compare_menu::compare_menu(stores)),
         Menu::Tracks => popups
             .pop_up(at, "Tracks", move || tracks_menu::tracks_menu(stores.session, stores.view, stores.appearance)),
+        Menu::Embed => popups.pop_up(at, "Embed", move || share::embed::embed_menu(stores)),
+        Menu::Tour => popups.pop_up(at, "Tour", move || tour_menu::tour_menu(stores)),
         Menu::Marks => popups.pop_up(at, "Marks", move || marks::marks_menu(stores)),
         Menu::Share => popups.pop_up(at, "Share", move || share::share_menu(stores)),
         Menu::Views => popups.pop_up(at, "Views", move || views_menu::views_menu(stores)),

@@ -15,6 +15,8 @@ mod standalone;
 mod status;
 mod tabs;
 mod toolbar;
+mod tour_bar;
+mod tour_menu;
 mod views_menu;
 mod welcome;
 
@@ -96,7 +98,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
         if event.detail() > 0
             && target.is_some_and(|target| {
                 target
-                    .closest("input, label, dialog, select, .table, .flame, .call-graph .function, .suggestions")
+                    .closest("input, label, dialog, select, .tour, .table, .flame, .call-graph .function, .suggestions")
                     .ok()
                     .flatten()
                     .is_none()
@@ -111,6 +113,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
         let states = [
             (appearance.is_dark(), " dark"),
             (appearance.is_embedded(), " guest"),
+            (appearance.is_standalone.get(), " standalone"),
             (is_empty.get(), " empty"),
             (chrome == Chrome::Compact, " compact"),
             (chrome == Chrome::None, " bare"),
@@ -120,49 +123,55 @@ pub fn Shell(stores: Stores) -> impl IntoView {
 
     view! {
         {appearance::probe(stores.requested, stores.elements, stores.appearance)}
-        <div
-            class=classes
-            node_ref=stores.elements.root
-            tabindex="0"
-            on:keydown=move |event| untrack(|| keyboard.press(&event))
-            on:keyup=move |event| keyboard.release(&event)
-            on:focusout=move |_| keyboard.release_all()
-            on:click:capture=keep_focus
-            on:dragenter=move |event| drag_depth.update(|depth| *depth += i32::from(has_files(&event)))
-            on:dragleave=move |_| drag_depth.update(|depth| *depth = (*depth - 1).max(0))
-            on:dragover=move |event| if has_files(&event) { event.prevent_default() }
-            on:drop=on_drop
-        >
-            <input type="file" multiple hidden node_ref=stores.elements.file_input on:change=on_pick />
-            <Toolbar stores matches />
-            // A page that the viewer is a guest in has its own.
-            <div class="body" role=move || (!appearance.is_embedded()).then_some("main")>
-                <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_embedded()>"The open trace"</h1>
-                // Laid out even when empty, so that the first scene can be asked for at its true size.
-                <div class="workspace" class:maximized=move || is_maximized(stores) inert=is_empty style=("--header-width", move || px(names_width.get()))>
-                    <Timeline stores matches zoom_anchor names_width />
-                    <Drawer stores />
+        <div class="frame" class:on-dark=move || appearance.page_is_dark.get() class:filling=move || appearance.is_full_screen.get()>
+            {tour_bar::page_tour(stores)}
+            <div
+                class=classes
+                node_ref=stores.elements.root
+                tabindex="0"
+                on:keydown=move |event| untrack(|| keyboard.press(&event))
+                on:keyup=move |event| keyboard.release(&event)
+                on:focusout=move |_| keyboard.release_all()
+                on:click:capture=keep_focus
+                on:dragenter=move |event| drag_depth.update(|depth| *depth += i32::from(has_files(&event)))
+                on:dragleave=move |_| drag_depth.update(|depth| *depth = (*depth - 1).max(0))
+                on:dragover=move |event| if has_files(&event) { event.prevent_default() }
+                on:drop=on_drop
+            >
+                <input type="file" multiple hidden node_ref=stores.elements.file_input on:change=on_pick />
+                <Toolbar stores matches />
+                {tour_bar::own_tour(stores)}
+                {tour_bar::poster(stores)}
+                // A page that the viewer is a guest in has its own.
+                <div class="body" role=move || (!appearance.is_embedded()).then_some("main")>
+                    <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_embedded()>"The open trace"</h1>
+                    // Laid out even when empty, so that the first scene can be asked for at its true size.
+                    <div class="workspace" class:maximized=move || is_maximized(stores) inert=is_empty style=("--header-width", move || px(names_width.get()))>
+                        <Timeline stores matches zoom_anchor names_width />
+                        <Drawer stores />
+                    </div>
+                    {move || is_idle.get().then(|| view! { <Welcome stores /> })}
+                    <div class="notices" class:over-preview=move || stores.session.has_trace() && !stores.session.is_ready()>
+                        <ErrorBanner stores />
+                        <LoadProgress stores />
+                        {take_over_the_page(stores)}
+                        {live(move || Vec::from_iter(stores.notices.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || stores.notices.hint.set(None)))]))))}
+                        {live(move || Vec::from_iter(stores.notices.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
+                    </div>
+                    <p class="toast" aria-live="assertive">{move || stores.notices.has_copied.get().then_some("Copied")}</p>
                 </div>
-                {move || is_idle.get().then(|| view! { <Welcome stores /> })}
-                <div class="notices" class:over-preview=move || stores.session.has_trace() && !stores.session.is_ready()>
-                    <ErrorBanner stores />
-                    <LoadProgress stores />
-                    {take_over_the_page(stores)}
-                    {live(move || Vec::from_iter(stores.notices.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || stores.notices.hint.set(None)))]))))}
-                    {live(move || Vec::from_iter(stores.notices.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
+                {full_screen_button(stores.elements, stores.appearance)}
+                {help(stores)}
+                <PopupHost stores />
+                <div class="drop-target" hidden=move || drag_depth.get() == 0>
+                    <p>{move || if stores.session.has_code() { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
+                    <div hidden=move || !stores.session.is_ready()>
+                        <p data-side="0">"Compare with it as the baseline"</p>
+                        <p data-side="1">"Merge it into this trace"</p>
+                    </div>
                 </div>
-                <p class="toast" aria-live="assertive">{move || stores.notices.has_copied.get().then_some("Copied")}</p>
             </div>
-            {full_screen_button(stores.elements, stores.appearance)}
-            {help(stores)}
-            <PopupHost stores />
-            <div class="drop-target" hidden=move || drag_depth.get() == 0>
-                <p>{move || if stores.session.has_code() { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
-                <div hidden=move || !stores.session.is_ready()>
-                    <p data-side="0">"Compare with it as the baseline"</p>
-                    <p data-side="1">"Merge it into this trace"</p>
-                </div>
-            </div>
+            <div tabindex="-1" node_ref=stores.elements.end />
         </div>
     }
 }

@@ -9,7 +9,7 @@ use web_sys::{HtmlElement, KeyboardEvent};
 use super::{
     compare_menu, share,
     shortcuts::{SHORTCUTS, Shortcut},
-    views_menu,
+    tour_menu, views_menu,
 };
 use crate::{
     features::{common::marks, timeline::tracks_menu},
@@ -74,6 +74,9 @@ fn hidden_menus(stores: Stores) -> Vec<AnyView> {
         hidden_menu("Share", move || share::share_menu(stores)),
         hidden_menu("Compare", move || compare_menu::compare_menu(stores)),
         hidden_menu("Views", move || views_menu::views_menu(stores)),
+        hidden_menu("Tour", move || {
+            if stores.appearance.is_standalone.get_untracked() { tour_menu::tour_menu(stores) } else { Vec::new() }
+        }),
         hidden_menu("Marks", move || marks::marks_menu(stores)),
     ];
     others.into_iter().chain(tracks).collect()

@@ -44,6 +44,7 @@ const EXAMPLES: [(&str, &str, &str); 8] = [
 #[component]
 pub fn Welcome(stores: Stores) -> impl IntoView {
     let folder = move || stores.loader.workers.runtime.with_value(Runtime::examples);
+    let manual = move |page: &str| format!("{}../manual/{page}", folder().unwrap_or_default());
     let example = move |(file, title, description): (&'static str, &'static str, &'static str)| {
         let open = move |_| open_for_user(stores, &Array::of1(&(folder().unwrap_or_default() + file).into()));
         view! {
@@ -71,6 +72,10 @@ pub fn Welcome(stores: Stores) -> impl IntoView {
                 <section class="offers" hidden=folder().is_none()>
                     <h2>"Or try an example"</h2>
                     <div class="examples">{EXAMPLES.map(example)}</div>
+                    <p class="manual">
+                        "New to Spanloom? Take the " <a href=manual("docs/tutorial.html")>"five-minute tutorial"</a>
+                        ", or read the " <a href=manual("index.html")>"manual"</a> "."
+                    </p>
                 </section>
             </div>
         </div>

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use api::{
     query::TimeKind,
-    trace::{Interval, Metric},
+    trace::{Interval, Metric, Window},
     waits::WaitQuery,
 };
 use leptos::prelude::*;
-use view::{layout::Layout, ruler::Clock, stored::write};
+use view::{layout::Layout, ruler::Clock, stored::write, transition::window_between};
 
 use super::{session::Session, timeline::TimelineState, updater::TraceUpdater, view::ViewSignals};
 
@@ -29,6 +29,15 @@ pub fn selected_interval(view: ViewSignals) -> Option<Interval> {
 
 pub fn time_in_view(view: ViewSignals) -> Option<Interval> {
     view.window.get().map(|window| Interval { start: window.start as i64, end: window.end.ceil() as i64 })
+}
+
+/// The view's window, or one on the way to it.
+pub fn drawn_window(session: Session, view: ViewSignals, timeline: TimelineState) -> Option<Window> {
+    let window = view.window.get()?;
+    Some(match timeline.transition.get().filter(|transition| transition.to == window) {
+        Some(transition) => window_between(transition.from, window, transition.progress).within(session.duration()),
+        None => window,
+    })
 }
 
 pub fn track_layout(session: Session, view: ViewSignals, timeline: TimelineState) -> Arc<Layout> {

@@ -10,6 +10,8 @@ use crate::platform::dom;
 pub struct Elements {
     pub host: StoredValue<HtmlElement, LocalStorage>,
     pub root: NodeRef<Div>,
+    /// It comes after all controls.
+    pub end: NodeRef<Div>,
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
     pub filter_input: NodeRef<leptos::html::Input>,
@@ -20,6 +22,7 @@ impl Elements {
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
+            end: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
             filter_input: NodeRef::new(),
@@ -28,6 +31,14 @@ impl Elements {
 
     pub fn focus(self) {
         self.root.get_untracked().inspect(|root| dom::focus(root));
+    }
+
+    /// The page gets the keys, and Tab goes on after the viewer.
+    pub fn release_focus(self) {
+        if let Some(end) = self.end.get_untracked() {
+            dom::focus(&end);
+            _ = end.blur();
+        }
     }
 
     pub fn pick_file(self) {

@@ -14,5 +14,6 @@ pub mod resource;
 pub mod session;
 pub mod stores;
 pub mod timeline;
+pub mod tour;
 pub mod updater;
 pub mod view;

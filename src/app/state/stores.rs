@@ -4,7 +4,7 @@ use web_sys::HtmlElement;
 
 use super::{
     appearance::Appearance, elements::Elements, history::ViewHistory, loader::Loader, moves::Moves, notices::Notices,
-    popups::Popups, requested::Requested, session::Session, timeline::TimelineState, updater::TraceUpdater,
+    popups::Popups, requested::Requested, session::Session, timeline::TimelineState, tour::Tour, updater::TraceUpdater,
     view::ViewSignals,
 };
 use crate::platform::runtime::Runtime;
@@ -18,6 +18,7 @@ pub struct Stores {
     pub moves: Moves,
     pub history: ViewHistory,
     pub requested: Requested,
+    pub tour: Tour,
     pub loader: Loader,
     pub updater: TraceUpdater,
     pub elements: Elements,
@@ -37,6 +38,7 @@ impl Stores {
             moves: Moves::default(),
             history: ViewHistory::default(),
             requested: Requested::default(),
+            tour: Tour::default(),
             loader: Loader::new(runtime),
             updater: TraceUpdater::default(),
             elements,

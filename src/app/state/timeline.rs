@@ -2,8 +2,20 @@
 
 use std::sync::Arc;
 
-use api::{flows::PathSegment, trace::TrackId};
+use api::{
+    flows::PathSegment,
+    trace::{TrackId, Window},
+};
 use leptos::prelude::*;
+
+/// A smooth move of the timeline. The view has its new window from the start.
+#[derive(Clone, Copy)]
+pub struct Transition {
+    pub from: Window,
+    pub to: Window,
+    /// From 0 to 1.
+    pub progress: f64,
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct TimelineState {
@@ -17,4 +29,5 @@ pub struct TimelineState {
     pub segments: RwSignal<Option<Arc<Vec<PathSegment>>>>,
     /// The timeline scrolls to this track and row whenever it is set.
     pub revealed: RwSignal<Option<(TrackId, u32)>>,
+    pub transition: RwSignal<Option<Transition>>,
 }

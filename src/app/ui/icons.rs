@@ -7,6 +7,7 @@ use super::commands::command;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Glyph(&'static str);
 
+pub const ADD_STEP: Glyph = Glyph("M2 4h12M2 8h6M2 12h6M12 8v5M9.5 10.5h5");
 pub const ARROWS: Glyph = Glyph("M2 3.5c6 0 4 9 11.5 9M11 10l2.5 2.5L11 15");
 pub const BACK: Glyph = Glyph("M13 8H3M7 4L3 8l4 4");
 pub const CHECK: Glyph = Glyph("M2.75 2.75h10.5v10.5H2.75zM5.5 8.2l1.8 1.8 3.2-3.8");
@@ -28,6 +29,7 @@ pub const MINUS: Glyph = Glyph("M3.5 8h9");
 pub const MOON: Glyph = Glyph("M13.5 9.5A5.75 5.75 0 016.5 2.5a5.75 5.75 0 107 7");
 pub const PIN: Glyph = Glyph("M5.5 2h5l-.75 4.5L12 9.5H4l2.25-3zM8 9.5V14");
 pub const PLUS: Glyph = Glyph("M3.5 8h9M8 3.5v9");
+pub const REPLACE: Glyph = Glyph("M13 8a5 5 0 11-1.5-3.5L13 6M13 2.5V6H9.5");
 pub const RIGHT: Glyph = Glyph("M6 4l4 4-4 4");
 pub const ROWS: Glyph = Glyph("M2 4h7M5 8h9M2 12h5M10 12h3");
 pub const SEARCH: Glyph = Glyph("M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9M10.3 10.3l3.4 3.4");

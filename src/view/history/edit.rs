@@ -6,6 +6,8 @@ use crate::state::ViewState;
 pub enum Field {
     /// Of the mark with this index.
     Note(usize),
+    /// Of the step with this index.
+    Caption(usize),
     ViewName,
     Search,
     TrackFilter,
@@ -53,6 +55,9 @@ impl Edit {
         } else if let Some(index) = rest.marks.iter().zip(&before.marks).position(|(new, old)| new.note != old.note) {
             edit = Self::typing(Field::Note(index), &before.marks[index].note, &mut rest.marks[index].note);
             rest.marks[index].kept = before.marks[index].kept;
+        } else if let Some(index) = rest.tour.iter().zip(&before.tour).position(|(new, old)| new.caption != old.caption)
+        {
+            edit = Self::typing(Field::Caption(index), &before.tour[index].caption, &mut rest.tour[index].caption);
         }
         if rest == *before { edit } else { Self::Other }
     }

@@ -12,7 +12,7 @@ pub fn carry_over(view: &ViewState, old: &TraceInfo, new: &TraceInfo) -> ViewSta
     let has_new_files =
         new.summary.file_infos.last().map(|last| last.id) > old.summary.file_infos.last().map(|last| last.id);
     if has_new_files && shift_of_zero(old, new) != 0 {
-        view.other_views = view.other_views.into_iter().map(|other| other.following(old, new)).collect();
+        view.kept_views().for_each(|kept| *kept = std::mem::take(kept).following(old, new));
     }
     Snapshot::new(&view, old).view(new)
 }

@@ -24,6 +24,7 @@ use crate::{
     layout::Layout,
     panel::Panel,
     state::{Mark, ShownFinding, ViewState},
+    tour::{MAX_STEPS, Step},
 };
 
 /// In one view, beside those that name a file, a group or a track. Far more than a user makes by hand.
@@ -56,7 +57,10 @@ pub fn read(text: &str, trace_info: &TraceInfo) -> Result<Restored, &'static str
     let of_the_trace =
         trace_info.summary.file_infos.len() + 3 * (trace_info.groups.len() + trace_info.tracks().count());
     let is_too_large = |view: &str| view.matches('~').count() > MAX_SETTINGS + of_the_trace;
-    if text.matches("~another").count() > MAX_VIEWS || text.split("~another").any(is_too_large) {
+    if text.matches("~another").count() > MAX_VIEWS
+        || text.matches("~step").count() > MAX_STEPS
+        || text.split("~another").flat_map(|views| views.split("~step")).any(is_too_large)
+    {
         return Err("The saved view is too large.");
     }
     Ok(read_settings(text, trace_info, &initial, Files::ByName, MAX_TRANSFORMS))
@@ -76,9 +80,13 @@ pub(super) fn read_settings(
     }
     let names = Names::new(trace_info, files, &labels);
     let mut reader = Reader { trace_info, names, members, max_transforms, view: initial.clone(), used: Vec::new() };
-    let (mut views, mut left_out) = (Vec::new(), 0);
+    // A view has a caption if it is a step's.
+    let (mut views, mut captions, mut left_out) = (Vec::new(), vec![None], 0);
     for ((key, mut fields), setting) in settings(text).zip(text.split('~')).skip(1) {
-        if key == "another" {
+        if key == "another" || key == "step" {
+            let caption = if fields.is_empty() { Some(String::new()) } else { fields.text() };
+            left_out += usize::from(caption.is_none());
+            captions.push((key == "step").then(|| caption.unwrap_or_default()));
             views.push(std::mem::replace(&mut reader.view, initial.clone()));
             reader.used.clear();
         } else if key == "finding" && files == Files::ById {
@@ -93,7 +101,11 @@ pub(super) fn read_settings(
     }
     views.push(reader.view);
     let mut view = views.remove(0);
-    for other in views {
+    for (other, caption) in views.into_iter().zip(captions.drain(1..)) {
+        if let Some(caption) = caption {
+            view.tour.push(Step { caption, view: other });
+            continue;
+        }
         let place = view.other_views.binary_search_by_key(&other.number, |view| view.number);
         match place {
             Err(place) if other.number != view.number => view.other_views.insert(place, other),

@@ -107,6 +107,7 @@ pub fn first_view(trace_info: &TraceInfo) -> ViewState {
         number: 0,
         name: String::new(),
         other_views: Vec::new(),
+        tour: Vec::new(),
     }
 }
 

@@ -25,7 +25,7 @@ const MAX_EVENT_NAME_LEN: usize = 80;
 /// Up to this many files that are placed alike are still named one by one.
 const MAX_FILES_NAMED: usize = 16;
 
-/// The view that is shown comes first, then the others that the user keeps.
+/// The view that is shown comes first, then the others that the user keeps, then the steps of the tour.
 pub fn write(view: &ViewState, trace_info: &TraceInfo) -> String {
     write_settings(view, trace_info, Files::ByName)
 }
@@ -33,8 +33,15 @@ pub fn write(view: &ViewState, trace_info: &TraceInfo) -> String {
 pub(super) fn write_settings(view: &ViewState, trace_info: &TraceInfo, files: Files) -> String {
     let (initial, labels) = (ViewState::initial(trace_info), files.labels(trace_info));
     let mut out = Out { text: Writer(VERSION.into()), initial, names: Names::new(trace_info, files, &labels) };
-    for (place, view) in [view].into_iter().chain(&view.other_views).enumerate() {
-        out.flag("another", place > 0);
+    let named = [view].into_iter().chain(&view.other_views).map(|view| (None, view));
+    let steps = view.tour.iter().map(|step| (Some(&step.caption), &step.view));
+    for (place, (caption, view)) in named.chain(steps).enumerate() {
+        match caption {
+            // Chat and Markdown take a last `_` off a link.
+            Some(caption) if caption.is_empty() => out.flag("step", true),
+            Some(caption) => out.unless_empty("step", caption),
+            None => out.flag("another", place > 0),
+        }
         out.files(view, trace_info, files);
         out.comparison(view);
         out.timeline(view);

@@ -14,7 +14,12 @@ use view::{
 };
 
 use crate::{
-    actions::{copy::copy_or_save, evidence::show_evidence, panels::go_to_panel},
+    actions::{
+        copy::copy_or_save,
+        evidence::show_evidence,
+        panels::go_to_panel,
+        tour::{add_finding, caption_of},
+    },
     features::common::{breadcrumbs::extent_crumbs, response::fading},
     state::{
         resource::{OnNewRequest, QueryResource},
@@ -22,12 +27,21 @@ use crate::{
     },
     ui::{
         commands::command,
+        icons::{self, IconButton},
         widgets::{action, button, group, live, muted, placeholder, text_button},
     },
 };
 
 /// From this share of the run, a finding is marked as serious.
 const SERIOUS_SHARE: f64 = 0.1;
+
+fn add_to_tour(stores: Stores, finding: &Finding) -> AnyView {
+    let (caption, finding) = (caption_of(finding), finding.clone());
+    let is_added = Signal::derive(move || stores.view.tour.read().iter().any(|step| step.caption == caption));
+    let glyph = Signal::derive(move || if is_added.get() { icons::CHECK } else { icons::ADD_STEP });
+    let button = view! { <IconButton glyph label="Add to the tour" disabled=is_added action=move || add_finding(stores, &finding) /> };
+    group("authoring", vec![button.into_any()])
+}
 
 fn finding_row(stores: Stores, finding: &Finding, share_of: &str) -> AnyView {
     let (Finding { rule, title, text, share, merged, .. }, own) = (finding.clone(), finding.clone());
@@ -44,6 +58,7 @@ fn finding_row(stores: Stores, finding: &Finding, share_of: &str) -> AnyView {
                     <span>{stake(finding, share_of).map(|stake| format!("Could gain {stake}"))}</span>
                 </span>
             </button>
+            {add_to_tour(stores, finding)}
         </li>
     }
     .into_any()

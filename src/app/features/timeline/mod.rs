@@ -32,7 +32,7 @@ use crate::{
     actions::panels::is_maximized,
     platform::dom::{self, px},
     state::{
-        derived::{selected_range, track_layout},
+        derived::{drawn_window, selected_range, track_layout},
         resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
@@ -53,7 +53,8 @@ pub fn Timeline(
     names_width: RwSignal<f64>,
 ) -> impl IntoView {
     let (view, node) = (stores.view, NodeRef::<Div>::new());
-    let (size, pixel_ratio, resized) = (dom::size_of(node), dom::pixel_ratio(), RwSignal::new(None));
+    let (size, resized) = (dom::size_of(node), RwSignal::new(None));
+    let pixel_ratio = dom::pixel_ratio(size);
     let header_width = Memo::new(move |_| {
         let room = size.get().0;
         resized.get().unwrap_or((room * 0.3).min(240.0)).min(room * 0.6).max(104.0).round()
@@ -64,7 +65,7 @@ pub fn Timeline(
         width: (size.get().0 - header_width.get()).max(0.0),
         height: size.get().1,
         pixel_ratio: pixel_ratio.get(),
-        window: view.window.get().unwrap_or(Window::whole(0)),
+        window: drawn_window(stores.session, view, stores.timeline).unwrap_or(Window::whole(0)),
         layout: layout.get(),
         largest_pinned_share: 0.5,
         pinned_scroll: view.pinned_scroll.get(),
@@ -86,7 +87,11 @@ pub fn Timeline(
     let is_painted = paint::keep_painted(stage, pointer.hovered);
     let follows_links = follow_flows(stores.session, stores.view, stores.timeline, viewport);
     let is_drawn = Signal::derive(move || {
-        matches.is_current() && prepared.is_current() && follows_links.get() && is_painted.get()
+        matches.is_current()
+            && prepared.is_current()
+            && follows_links.get()
+            && is_painted.get()
+            && stores.timeline.transition.read().is_none()
     });
     stores.session.drawn.update(|canvases| canvases.push(is_drawn));
     Effect::new(move || {

@@ -11,7 +11,10 @@ use web_sys::PointerEvent;
 use crate::{
     actions::navigate::{move_window, show_whole_trace},
     platform::dom::{self, px},
-    state::{derived::selected_interval, stores::Stores},
+    state::{
+        derived::{drawn_window, selected_interval},
+        stores::Stores,
+    },
     ui::{
         painting,
         pen::{Pen, ThemeCache},
@@ -44,7 +47,7 @@ pub fn Overview(stores: Stores, pixel_ratio: Signal<f64>) -> impl IntoView {
     });
 
     let whole = move || Window::whole(stores.session.duration());
-    let window = move || stores.view.window.get().unwrap_or_else(whole);
+    let window = move || drawn_window(stores.session, stores.view, stores.timeline).unwrap_or_else(whole);
     let time_at = move |event: &PointerEvent| {
         let x = node.get().map_or(0.0, |node| dom::position_in(&node, event).0);
         whole().at((x / size.get().0).clamp(0.0, 1.0))

@@ -1,5 +1,6 @@
 //! The menu of ways to pass a view on. None of them uploads anything.
 
+pub mod embed;
 mod formats;
 mod html;
 mod pictures;
@@ -21,10 +22,16 @@ use super::standalone::address::link_to_view;
 use crate::{
     actions::requested_view::current_state,
     platform::dom,
-    state::{notices::Notices, popups::Popups, session::Session, stores::Stores},
+    state::{
+        notices::Notices,
+        popups::{Menu, Popups},
+        session::Session,
+        stores::Stores,
+    },
     ui::{
         commands::{command, command_group},
-        widgets::{group, heading, muted, remark, select, text_button, text_field},
+        popup::menu_item,
+        widgets::{action, group, heading, muted, remark, select, text_button, text_field},
     },
 };
 
@@ -110,7 +117,7 @@ fn report_items(stores: Stores) -> Vec<AnyView> {
 }
 
 pub fn share_menu(stores: Stores) -> Vec<AnyView> {
-    let mut items = copy_item(stores);
+    let mut items = copy_items(stores);
     items.push(heading("Save"));
     items.extend(html::menu_items(stores));
     items.extend(formats::menu_items(stores));
@@ -131,24 +138,10 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
     items
 }
 
-/// The address of a page that the viewer is a guest in says nothing of its view.
-fn copy_item(stores: Stores) -> Vec<AnyView> {
-    let link =
-        move || stores.appearance.is_standalone.get().then(|| link_to_view(stores.session, stores.view)).flatten();
-    let is_local = stores
-        .session
-        .trace
-        .get()
-        .is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == OpenedBy::User);
-    let (label, help) = match link() {
-        None => ("Copy the view's state", "For the viewer's state attribute."),
-        Some(_) if is_local => ("Copy a link", "It contains this view and your marks, and asks for the file."),
-        Some(ref link) if link.starts_with("file:") => ("Copy a link", "It opens this view, on this machine only."),
-        Some(_) => ("Copy a link", "It opens this trace with this view and your marks."),
-    };
+fn copy_item(label: &'static str, help: &str, text: Arc<dyn Fn() -> String + Send + Sync>) -> [AnyView; 2] {
     let outcome = RwSignal::new(help.to_owned());
     let copy = move |_| {
-        let text = untrack(link).unwrap_or_else(|| current_state(stores));
+        let text = untrack(|| text());
         let copying = dom::copy(&text);
         spawn_local(async move {
             let is_copied = copying.await;
@@ -156,5 +149,35 @@ fn copy_item(stores: Stores) -> Vec<AnyView> {
         });
     };
     let item = view! { <button class="menu-item" node_ref=command(label, "") on:click=copy>{label}</button> };
-    vec![heading("Copy"), item.into_any(), muted(outcome.into())]
+    [item.into_any(), muted(outcome.into())]
+}
+
+fn copy_items(stores: Stores) -> Vec<AnyView> {
+    let mut items = vec![heading("Copy")];
+    let link = move || link_to_view(stores.session, stores.view).unwrap_or_default();
+    // The address of a page that the viewer is a guest in says nothing of its view.
+    let is_standalone = stores.appearance.is_standalone.get();
+    if is_standalone {
+        let is_local = stores
+            .session
+            .trace
+            .get()
+            .is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == OpenedBy::User);
+        let help = match () {
+            _ if is_local => "It contains this view and your marks, and asks for the file.",
+            _ if link().starts_with("file:") => "It opens this view, on this machine only.",
+            _ => "It opens this trace with this view and your marks.",
+        };
+        items.extend(copy_item("Copy a link", help, Arc::new(link)));
+    }
+    let state = Arc::new(move || current_state(stores));
+    items.extend(copy_item("Copy the view's state", "For the state attribute of a viewer or a step.", state));
+    if is_standalone {
+        let embed = action(move || stores.popups.open_menu_under_toolbar(Menu::Embed));
+        items.extend([
+            menu_item(stores.popups, "Embed".into(), embed),
+            remark("HTML for a docs site, with this view or your tour."),
+        ]);
+    }
+    items
 }

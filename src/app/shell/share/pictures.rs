@@ -10,7 +10,10 @@ use api::{
 };
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
-use view::{surface::Point, svg::Svg};
+use view::{
+    surface::{Point, affordable_ratio},
+    svg::Svg,
+};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
@@ -133,10 +136,11 @@ async fn rasterized(svg: &Blob, (width, height): Point) -> Option<Blob> {
     let decoded = JsFuture::from(image.decode()).await;
     _ = Url::revoke_object_url(&url);
     let canvas = decoded.ok().map(|_| new_canvas())?;
-    canvas.set_width((width * RATIO) as u32);
-    canvas.set_height((height * RATIO) as u32);
+    let ratio = affordable_ratio(RATIO, (width, height));
+    canvas.set_width((width * ratio) as u32);
+    canvas.set_height((height * ratio) as u32);
     context_of(&canvas)?
-        .draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width * RATIO, height * RATIO)
+        .draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width * ratio, height * ratio)
         .ok()?;
     let encoding = Promise::new(&mut |resolve, reject| {
         if canvas.to_blob(&resolve).is_err() {

@@ -200,7 +200,8 @@ pub fn flame_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
 pub fn graph(stores: Stores, shown: Signal<bool>) -> (AnyView, AnyView) {
     let (view, scroller, canvas, scroll) =
         (stores.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
-    let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
+    let (size, pointer) = (dom::size_of(scroller), RwSignal::new(None));
+    let pixel_ratio = dom::pixel_ratio(size);
     let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let max_rows = (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK;
         shown.get().then(|| request(stores.view, size.get().0, max_rows))
