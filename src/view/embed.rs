@@ -1,7 +1,5 @@
 //! The HTML that shows a view or its tour in a page of a docs site.
 
-use std::fmt::Write;
-
 use api::trace::TraceInfo;
 use percent_encoding::utf8_percent_encode;
 
@@ -12,7 +10,11 @@ use crate::{
     link::ESCAPED_IN_PATH,
     state::ViewState,
     stored::{self, write::write},
+    svg,
 };
+
+/// In pixels. The captions take their room from the viewer.
+const TOUR_HEIGHT: u32 = 720;
 
 /// How a kind of site refers to its files. docs/embedding.md has the recipe for each.
 pub struct Site {
@@ -21,15 +23,14 @@ pub struct Site {
     pub folder: &'static str,
     /// Where a page finds them.
     prefix: &'static str,
-    /// Around an attribute that holds addresses.
-    quotes: [&'static str; 2],
+    is_mdx: bool,
     /// What comes before the HTML, and before each of its lines.
     head: &'static str,
     indent: &'static str,
 }
 
 const fn site(name: &'static str, folder: &'static str, prefix: &'static str) -> Site {
-    Site { name, folder, prefix, quotes: ["\""; 2], head: "", indent: "" }
+    Site { name, folder, prefix, is_mdx: false, head: "", indent: "" }
 }
 
 pub const SITES: [Site; 6] = [
@@ -41,7 +42,7 @@ pub const SITES: [Site; 6] = [
     site("mdBook", "the chapter's folder", ""),
     Site { head: ".. raw:: html\n\n", indent: "   ", ..site("Sphinx", "_static", "_static/") },
     Site {
-        quotes: ["{`", "`}"],
+        is_mdx: true,
         head: "import useBaseUrl from '@docusaurus/useBaseUrl';\n\n",
         ..site("Docusaurus", "static", "${useBaseUrl('/')}")
     },
@@ -52,8 +53,16 @@ impl Site {
     /// With a space before it, or nothing if there are no files.
     fn attribute<'a>(&self, name: &str, files: impl IntoIterator<Item = &'a str>) -> String {
         let address = |path| format!("{}{}", self.prefix, utf8_percent_encode(file_name(path), ESCAPED_IN_PATH));
-        let (addresses, [open, close]) = (Vec::from_iter(files.into_iter().map(address)).join(" "), self.quotes);
-        if addresses.is_empty() { addresses } else { format!(" {name}={open}{addresses}{close}") }
+        match Vec::from_iter(files.into_iter().map(address)).join(" ") {
+            none if none.is_empty() => none,
+            addresses if self.is_mdx => format!(" {name}={{`{addresses}`}}"),
+            addresses => format!(" {name}=\"{addresses}\""),
+        }
+    }
+
+    /// MDX finds links and emoji even in escaped text, but not in a JavaScript string.
+    fn text(&self, text: &str) -> String {
+        if self.is_mdx { format!("{{{:?}}}", text.replace(char::is_control, " ")) } else { escaped(text) }
     }
 }
 
@@ -65,30 +74,9 @@ pub struct Embed {
     pub poster: String,
 }
 
-/// MDX reads Markdown and expressions within HTML, and some generators read templates, so their signs are escaped too.
+/// For HTML. mdBook and others would take braces for a template.
 fn escaped(text: &str) -> String {
-    let (mut out, characters) = (String::new(), Vec::from_iter(text.chars()));
-    let is_in_word = |place: usize| {
-        [place.wrapping_sub(1), place + 1]
-            .iter()
-            .all(|&near| characters.get(near).is_some_and(|near| near.is_alphanumeric()))
-    };
-    for (place, &character) in characters.iter().enumerate() {
-        match character {
-            '&' => out += "&amp;",
-            '<' => out += "&lt;",
-            '>' => out += "&gt;",
-            '"' => out += "&quot;",
-            '_' if is_in_word(place) => out.push(character),
-            ':' if characters.get(place + 1).is_none_or(|&next| next == ' ') => out.push(character),
-            '_' | ':' | '*' | '`' | '[' | '\\' | '~' | '{' | '}' | '$' => {
-                _ = write!(out, "&#{};", u32::from(character))
-            }
-            '\u{2028}' | '\u{2029}' => out.push(' '),
-            _ => out.push(if character.is_control() { ' ' } else { character }),
-        }
-    }
-    out
+    svg::escaped(text).replace('{', "&#123;")
 }
 
 /// A viewer names a file by the last part of its address.
@@ -132,6 +120,7 @@ pub fn embed(
         site.attribute("src", [name_of(&first)]),
         site.attribute("with", others),
         site.attribute("baseline", baseline.iter().map(name_of)),
+        if view.tour.is_empty() { String::new() } else { format!(" height=\"{TOUR_HEIGHT}\"") },
         state.map(|state| format!(" state=\"{state}\"")).unwrap_or_default(),
     ];
 
@@ -144,7 +133,7 @@ pub fn embed(
     lines.push(format!("  <img{} alt=\"A picture of {}\" />", site.attribute("src", [&*poster]), escaped(name)));
     for (number, step) in (1..).zip(&view.tour) {
         lines.push(format!("  <spanloom-step id=\"{id}-{number}\" state=\"{}\">", write(&step.view, &trace_info)));
-        lines.extend([format!("    <p>{}</p>", escaped(&step.caption)), "  </spanloom-step>".into()]);
+        lines.extend([format!("    <p>{}</p>", site.text(&step.caption)), "  </spanloom-step>".into()]);
     }
     lines.extend(["</spanloom-viewer>".into(), "</div>".into()]);
     let html = lines.iter().fold(site.head.to_owned(), |html, line| html + site.indent + line + "\n");

@@ -46,6 +46,13 @@ for (const colorScheme of ['light', 'dark']) {
     await viewer.click('main', 0, 550);
     await expect(viewer.selected).toHaveText('request');
     await check();
+    await viewer.button('Tour').click();
+    await viewer.button('Add this view').click();
+    await check();
+    await viewer.button('Embed').click();
+    await viewer.button('Copy').waitFor();
+    await check();
+    await page.keyboard.press('Escape');
     for (const menu of ['Tracks', 'Compare', 'Share', 'Find a command (Ctrl+K)', 'Keyboard and mouse (?)']) {
       await viewer.button(menu).click();
       await expect(viewer.element.getByRole('dialog')).toBeVisible();

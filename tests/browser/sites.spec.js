@@ -62,7 +62,7 @@ function buildMkDocs(project, ...headings) {
 
 /** As `sphinx-quickstart` makes it. `more` is added to its first page. */
 function buildSphinx(project, more) {
-  run(project, 'sphinx-quickstart', '--quiet', '--project', 'Book', '--author', 'Book');
+  run(project, 'sphinx-quickstart', '--quiet', '--project', 'Book', '--author', 'Book', '.');
   write(project, '_static/trace.json.gz', TRACE);
   write(project, 'tour.rst', `:orphan:\n\nTour\n====\n\n${more}`);
   follow('Sphinx', project);
@@ -268,14 +268,14 @@ for (const engine of Object.keys(ENGINES)) {
         expect(await tab.colors()).toBeGreaterThan(20);
         const measure = (element) => [element.view, innerWidth, document.documentElement.scrollWidth <= innerWidth, element.querySelector('img').naturalWidth > 0];
         expect(await tab.run(measure)).toEqual([view, width, true, true]);
-        await test.info().attach(`${width}`, {body: Buffer.from(await tab.page.screenshot()), contentType: 'image/png'});
+        fs.writeFileSync(test.info().outputPath(`${width}.png`), await tab.page.screenshot());
       }
     });
   });
 }
 
 /** What Markdown, MDX, templates or HTML would take for their own. */
-const AWKWARD = 'a <b> & {x} {{y}} *c* `d` __init__ [e](f) \\ ~~g~~ :tada: "h" $i$';
+const AWKWARD = 'a <b> & {x} {{y}} *c* `d` __init__ [e](f) \\ ~~g~~ :tada: std::vec www.a.example "h" $i$';
 
 for (const [site, files, build, output, pages] of [
   ['Sphinx', '_static', buildSphinx, '_build', ['index.html', 'tour.html']],
@@ -292,6 +292,7 @@ for (const [site, files, build, output, pages] of [
     await page.goto(`${url}${pages[1]}#pipeline-3`);
     await expect(page.locator('.selection-name')).toHaveText('update catalog');
     await expect(page.locator('spanloom-step:visible')).toHaveText(AWKWARD);
+    await expect(page.locator('spanloom-step p *')).toHaveCount(0);
     await page.getByRole('button', {name: 'Previous', exact: true}).click();
     await expect(page.locator('spanloom-step:visible')).toHaveText(CAPTIONS[1]);
     expect([errors, await page.locator('spanloom-viewer > img').evaluate(({naturalWidth}) => naturalWidth > 0)]).toEqual([[], true]);

@@ -2,7 +2,6 @@
 import {execFileSync} from 'node:child_process';
 import fs from 'node:fs';
 import {pathToFileURL} from 'node:url';
-import AxeBuilder from '@axe-core/playwright';
 import {writeProject} from './exported.js';
 import {Viewer, expect} from './fixtures.js';
 import {test} from './guest.js';
@@ -62,8 +61,6 @@ test('a reader goes through the steps, explores and returns', async ({page, gues
   await expect(next).toBeDisabled();
   await expect(next).toBeFocused();
   expect(await viewer.state()).toBe('2~window_700000_1000000~panel_table');
-  const {violations} = await new AxeBuilder({page}).include('spanloom-viewer').setLegacyMode().analyze();
-  expect(violations.map(({id}) => id)).toEqual([]);
 
   await viewer.open('main;read 3\n', 'mine.txt');
   await expect(next).toBeHidden();
@@ -170,7 +167,7 @@ test('an author adds, edits, reorders and deletes steps, and can undo that', asy
   await viewer.click('main', 2, 275);
   await expect(viewer.selected).toHaveText('paint');
   await addView(viewer);
-  await expect(caption(viewer)).toHaveText(/^paint on .*main.*, 50 µs\.$/);
+  await expect(caption(viewer)).toHaveText(/^paint on .*main.*, 50\.0 µs\.$/);
   await inMenu(viewer, async (menu) => {
     const [first, second] = [1, 2].map((number) => menu.getByRole('group', {name: `Step ${number}`}));
     await expect(first.getByRole('textbox')).toHaveValue('The whole trace.');

@@ -171,7 +171,6 @@ pub fn Shell(stores: Stores) -> impl IntoView {
                     </div>
                 </div>
             </div>
-            <div tabindex="-1" node_ref=stores.elements.end />
         </div>
     }
 }

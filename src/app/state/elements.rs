@@ -10,8 +10,6 @@ use crate::platform::dom;
 pub struct Elements {
     pub host: StoredValue<HtmlElement, LocalStorage>,
     pub root: NodeRef<Div>,
-    /// It comes after all controls.
-    pub end: NodeRef<Div>,
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
     pub filter_input: NodeRef<leptos::html::Input>,
@@ -22,7 +20,6 @@ impl Elements {
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
-            end: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
             filter_input: NodeRef::new(),
@@ -35,10 +32,12 @@ impl Elements {
 
     /// The page gets the keys, and Tab goes on after the viewer.
     pub fn release_focus(self) {
-        if let Some(end) = self.end.get_untracked() {
-            dom::focus(&end);
-            _ = end.blur();
-        }
+        // Tab starts from where the focus last was, even if that element has gone.
+        let stop: HtmlElement = document().create_element("span").unwrap_throw().unchecked_into();
+        stop.set_tab_index(-1);
+        _ = self.host.get_value().after_with_node_1(&stop);
+        dom::focus(&stop);
+        stop.remove();
     }
 
     pub fn pick_file(self) {

@@ -102,17 +102,17 @@ fn an_exported_step_does_not_name_a_disabled_file() {
 fn the_html_of_a_tour_has_each_step_as_an_element_and_its_caption_as_text() {
     let info = trace_info(&shop(1));
     let mut view = with_tour(&info);
-    view.tour[1].caption = "{{ a }} *b* `c` __init__ load_batch :tada:\n\n[d](e)".into();
+    view.tour[1].caption = "{{#include a}}\n\n& b".into();
     let site = SITES.iter().find(|site| site.name == "MkDocs").unwrap();
     let html = embed(&view, &info, &inputs(&["runs/my \"shop\".json"]), &["app", "a b.c"], site).unwrap().html;
     let expected = r#"<div>
-<spanloom-viewer src="../my%20%22shop%22.json" with="../app ../a%20b.c">
-  <img src="../my%20%22shop%22.svg" alt="A picture of my &quot;shop&quot;.json" />
+<spanloom-viewer src="../my%20%22shop%22.json" with="../app ../a%20b.c" height="720">
+  <img src="../my%20%22shop%22.svg" alt="A picture of my &#34;shop&#34;.json" />
   <spanloom-step id="my-shop-1" state="2~window_100000_500000~mark_50000_150000_here">
-    <p>Slow: &lt;b&gt;café&lt;/b&gt;</p>
+    <p>Slow: &#60;b&#62;café&#60;/b&#62;</p>
   </spanloom-step>
   <spanloom-step id="my-shop-2" state="2~pin_shop_pid-1_worker_tid-2_thread_0~panel_flame">
-    <p>&#123;&#123; a &#125;&#125; &#42;b&#42; &#96;c&#96; &#95;&#95;init&#95;&#95; load_batch &#58;tada&#58;  &#91;d](e)</p>
+    <p>&#123;&#123;#include a}}  &#38; b</p>
   </spanloom-step>
 </spanloom-viewer>
 </div>
