@@ -13,8 +13,8 @@ use crate::{
     svg,
 };
 
-/// In pixels. The captions take their room from the viewer.
-const TOUR_HEIGHT: u32 = 720;
+/// The captions take their room from the viewer.
+const ROOM_FOR_A_TOUR: &str = r#" height="720" chrome="compact""#;
 
 /// How a kind of site refers to its files. docs/embedding.md has the recipe for each.
 pub struct Site {
@@ -120,7 +120,7 @@ pub fn embed(
         site.attribute("src", [name_of(&first)]),
         site.attribute("with", others),
         site.attribute("baseline", baseline.iter().map(name_of)),
-        if view.tour.is_empty() { String::new() } else { format!(" height=\"{TOUR_HEIGHT}\"") },
+        if view.tour.is_empty() { String::new() } else { ROOM_FOR_A_TOUR.into() },
         state.map(|state| format!(" state=\"{state}\"")).unwrap_or_default(),
     ];
 

@@ -62,7 +62,10 @@ function buildMkDocs(project, ...headings) {
 
 /** As `sphinx-quickstart` makes it. `more` is added to its first page. */
 function buildSphinx(project, more) {
-  run(project, 'sphinx-quickstart', '--quiet', '--project', 'Book', '--author', 'Book', '.');
+  run(project, 'sphinx-quickstart', '--quiet', '--project', 'Book', '--author', 'Book', 'new');
+  // It refuses a folder that already has `_static`.
+  fs.cpSync(path.join(project, 'new'), project, {recursive: true});
+  fs.rmSync(path.join(project, 'new'), {recursive: true});
   write(project, '_static/trace.json.gz', TRACE);
   write(project, 'tour.rst', `:orphan:\n\nTour\n====\n\n${more}`);
   follow('Sphinx', project);
@@ -247,7 +250,7 @@ for (const engine of Object.keys(ENGINES)) {
     await withTab(engine, async (tab) => {
       for (const width of [1280, 390]) {
         await tab.goto(url, width);
-        await tab.text('.file-name').toBe('pipeline.json.gz');
+        await tab.text('.entry').toContain('decode');
         expect(await tab.colors()).toBeGreaterThan(20);
         await tab.text('spanloom-step').toMatch(CAPTIONS[0]);
         await tab.click('button', 'Next');

@@ -10,7 +10,7 @@ use web_sys::Element;
 
 use super::{navigate::animate_from, record::record_step, requested_view::show_as_page_says, views::show_kept_view};
 use crate::state::{
-    derived::{drawn_window, is_drawn},
+    derived::{drawn_window, is_drawn, time_in_view},
     stores::Stores,
     tour::Tour,
 };
@@ -61,6 +61,16 @@ pub fn watch_tour(stores: Stores) {
         load.track();
         own_place.set(None);
         arrival.set(None);
+    });
+    // The author's viewer was taller than a page's, so what a step has selected may be below the edge.
+    Effect::new(move || {
+        let is_arriving = arrival.read().is_none() && !stores.tour.page_steps.read().is_empty();
+        if let Some(details) = stores.view.selection.get().filter(|_| is_arriving) {
+            let (id, interval) = (details.summary.id, details.summary.interval);
+            if untrack(|| time_in_view(stores.view)).is_some_and(|shown| shown.start <= interval.end && interval.start <= shown.end) {
+                stores.timeline.revealed.set(Some((id.track, id.row)));
+            }
+        }
     });
     Effect::new(move || {
         let is_at_step = own_place.get().is_some() || !stores.tour.page_steps.read().is_empty();

@@ -106,7 +106,7 @@ fn the_html_of_a_tour_has_each_step_as_an_element_and_its_caption_as_text() {
     let site = SITES.iter().find(|site| site.name == "MkDocs").unwrap();
     let html = embed(&view, &info, &inputs(&["runs/my \"shop\".json"]), &["app", "a b.c"], site).unwrap().html;
     let expected = r#"<div>
-<spanloom-viewer src="../my%20%22shop%22.json" with="../app ../a%20b.c" height="720">
+<spanloom-viewer src="../my%20%22shop%22.json" with="../app ../a%20b.c" height="720" chrome="compact">
   <img src="../my%20%22shop%22.svg" alt="A picture of my &#34;shop&#34;.json" />
   <spanloom-step id="my-shop-1" state="2~window_100000_500000~mark_50000_150000_here">
     <p>Slow: &#60;b&#62;café&#60;/b&#62;</p>
