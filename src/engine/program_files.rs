@@ -83,7 +83,9 @@ pub(crate) fn add(file: &mut TraceFile, files: &[NamedFile], symbol_options: Sym
 }
 
 pub(crate) fn used_paths(file: &TraceFile) -> Vec<String> {
-    symbols::required_files(file).into_iter().filter_map(|required| Some(required.found?.path.clone())).collect()
+    let required = symbols::required_files(file).into_iter().filter_map(|required| required.found);
+    let tables = file.program_files.named(symbols::SYMBOL_TABLE_FILE).iter().cloned();
+    required.chain(tables).map(|found| found.path.clone()).collect()
 }
 
 /// Gives the traces of each side the files of that side which they refer to. Each of `others` comes with why it is no

@@ -6,7 +6,8 @@ import {runtimeOf} from './runtime.js';
 
 /** @import {Range, Source, SpanloomViewer, TableQuery} from './types.js' */
 
-const PASSED_ON = ['standalone', 'theme', 'chrome', 'baseline', 'state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
+const OF_THE_VIEW = ['state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
+const PASSED_ON = ['standalone', 'theme', 'chrome', 'baseline', ...OF_THE_VIEW];
 /** How near the viewport a viewer starts. */
 const NEAR = '300px';
 /** In milliseconds. By then nothing is left to run for a viewer that was removed. */
@@ -49,6 +50,7 @@ export function define(files) {
     #hostStyles = new CSSStyleSheet();
     #nearness = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && this.#wake().catch(() => {}), {rootMargin: NEAR});
     #childChanges = new MutationObserver(() => this.#takeChildren());
+    #stepChanges = new MutationObserver((changes) => changes.forEach(({target}) => this.#inner?.refresh_step(/** @type {Element} */ (target))));
     /** @type {AbortController | undefined} Ends the listening to the page's links. */
     #links;
     /** @type {number | undefined} The step that a link has asked for before the start. */
@@ -75,6 +77,7 @@ export function define(files) {
     constructor() {
       super();
       this.#childChanges.observe(this, {childList: true});
+      this.#stepChanges.observe(this, {subtree: true, attributeFilter: OF_THE_VIEW});
       this.#shadow.adoptedStyleSheets = [this.#hostStyles];
       // A property that was set before the element was defined would hide the class's own.
       for (const name of ['src', 'baseline', 'state', 'view'].filter((name) => Object.hasOwn(this, name))) {

@@ -56,6 +56,7 @@ export function runtimeOf(origin) {
         worker.postMessage(engine);
         return worker;
       },
+      gzip: (/** @type {Blob} */ blob) => new Response(blob.stream().pipeThrough(new CompressionStream('gzip'))).blob(),
       /** @type {(own: Named[], baseline: Named[], program: Named[], name: string, state: string) => Promise<Blob>} */
       async singleFile(own, baseline, program, name, state) {
         // If the server has gone, a page without the modules that were never used is better than none.

@@ -1,12 +1,12 @@
 //! The HTML that shows a view or its tour in a page of a docs site.
 
-use api::trace::TraceInfo;
+use api::trace::{TraceInfo, base_name};
 use percent_encoding::utf8_percent_encode;
 
 use crate::{
     file_names::stem,
     html_export::{rename_input, reopened},
-    inputs::{Input, in_use},
+    inputs::Input,
     link::ESCAPED_IN_PATH,
     state::ViewState,
     stored::{self, write::write},
@@ -21,6 +21,8 @@ pub struct Site {
     pub name: &'static str,
     /// Where the files go.
     pub folder: &'static str,
+    /// When the addresses in the HTML need a change.
+    pub exception: &'static str,
     /// Where a page finds them.
     prefix: &'static str,
     is_mdx: bool,
@@ -30,7 +32,7 @@ pub struct Site {
 }
 
 const fn site(name: &'static str, folder: &'static str, prefix: &'static str) -> Site {
-    Site { name, folder, prefix, is_mdx: false, head: "", indent: "" }
+    Site { name, folder, exception: "", prefix, is_mdx: false, head: "", indent: "" }
 }
 
 pub const SITES: [Site; 6] = [
@@ -38,9 +40,9 @@ pub const SITES: [Site; 6] = [
         head: "<script type=\"module\" src=\"spanloom/spanloom.js\"></script>\n",
         ..site("HTML", "the page's folder", "")
     },
-    site("MkDocs", "the page's folder", "../"),
+    Site { exception: "In an index.md, remove each “../”.", ..site("MkDocs", "the page's folder", "../") },
     site("mdBook", "the chapter's folder", ""),
-    Site { head: ".. raw:: html\n\n", indent: "   ", ..site("Sphinx", "_static", "_static/") },
+    Site { exception: "For a page in a subfolder, write “../_static”.", head: ".. raw:: html\n\n", indent: "   ", ..site("Sphinx", "_static", "_static/") },
     Site {
         is_mdx: true,
         head: "import useBaseUrl from '@docusaurus/useBaseUrl';\n\n",
@@ -50,14 +52,10 @@ pub const SITES: [Site; 6] = [
 ];
 
 impl Site {
-    /// With a space before it, or nothing if there are no files.
-    fn attribute<'a>(&self, name: &str, files: impl IntoIterator<Item = &'a str>) -> String {
-        let address = |path| format!("{}{}", self.prefix, utf8_percent_encode(file_name(path), ESCAPED_IN_PATH));
-        match Vec::from_iter(files.into_iter().map(address)).join(" ") {
-            none if none.is_empty() => none,
-            addresses if self.is_mdx => format!(" {name}={{`{addresses}`}}"),
-            addresses => format!(" {name}=\"{addresses}\""),
-        }
+    /// With a space before it.
+    fn attribute(&self, name: &str, file: &str) -> String {
+        let address = format!("{}{}", self.prefix, utf8_percent_encode(file, ESCAPED_IN_PATH));
+        if self.is_mdx { format!(" {name}={{`{address}`}}") } else { format!(" {name}=\"{address}\"") }
     }
 
     /// MDX finds links and emoji even in escaped text, but not in a JavaScript string.
@@ -66,10 +64,28 @@ impl Site {
     }
 }
 
+/// What the HTML refers to for the trace, or for its baseline.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SiteFile {
+    pub name: String,
+    pub inputs: Vec<usize>,
+    /// It is a gzipped tar archive of the inputs' exported copies and the program's files, not the one input as it is.
+    pub is_archive: bool,
+}
+
+impl SiteFile {
+    fn new(prefix: &str, numbers: Vec<usize>, inputs: &[Input], is_repacked: &dyn Fn(usize) -> bool) -> Option<Self> {
+        // Site generators leave out hidden files.
+        let name = base_name(&inputs[*numbers.first()?].name).trim_start_matches('.');
+        let is_archive = numbers.len() > 1 || is_repacked(numbers[0]);
+        let name = if is_archive { format!("{prefix}{}.tar.gz", stem(name)) } else { format!("{prefix}{name}") };
+        Some(Self { name, inputs: numbers, is_archive })
+    }
+}
+
 pub struct Embed {
     pub html: String,
-    /// The numbers of the inputs that it refers to.
-    pub inputs: Vec<usize>,
+    pub files: Vec<SiteFile>,
     /// The name of the picture that it refers to.
     pub poster: String,
 }
@@ -79,63 +95,47 @@ fn escaped(text: &str) -> String {
     svg::escaped(text).replace('{', "&#123;")
 }
 
-/// A viewer names a file by the last part of its address.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// `program` has the names of the binaries and sources that were added to the open trace.
+/// `is_repacked` says whether an input must lose something before it is published, or needs the program's files.
 pub fn embed(
     view: &ViewState,
     trace_info: &TraceInfo,
     inputs: &[Input],
-    program: &[&str],
+    is_repacked: &dyn Fn(usize) -> bool,
     site: &Site,
 ) -> Result<Embed, &'static str> {
-    let (view, mut trace_info, [traces, _]) = reopened(view, trace_info);
-    let [own, baseline] = in_use(&trace_info.summary.file_infos, true);
-    let &first = traces.first().ok_or("No file is enabled.")?;
-    let used = Vec::from_iter(own.iter().chain(&baseline).copied());
-    if baseline.len() > 1 {
-        return Err(
-            "An embedded viewer takes one file as its baseline. Pack the baseline's files in a zip or tar archive, and open that.",
-        );
-    }
-    let mut names =
-        Vec::from_iter(used.iter().map(|&input| file_name(&inputs[input].name)).chain(program.iter().copied()));
-    names.sort_unstable();
-    if names.windows(2).any(|pair| pair[0] == pair[1]) {
-        return Err(
-            "Two of the files have the same name. Rename one, or pack them in a zip or tar archive, and open them again.",
-        );
-    }
-    for &input in &used {
-        rename_input(&mut trace_info, input, &inputs[input].name, file_name(&inputs[input].name));
+    let (view, mut trace_info, [own, baseline]) = reopened(view, trace_info);
+    let own = SiteFile::new("", own, inputs, is_repacked).ok_or("No file is enabled.")?;
+    let baseline = SiteFile::new("baseline-", baseline, inputs, is_repacked);
+    let files = Vec::from_iter([own].into_iter().chain(baseline));
+    for file in &files {
+        for &input in &file.inputs {
+            let old = &inputs[input].name;
+            let new = if file.is_archive { format!("{}/{old}", file.name) } else { file.name.clone() };
+            rename_input(&mut trace_info, input, old, &new);
+        }
     }
 
-    let name_of = |&input: &usize| &*inputs[input].name;
-    let others = own.iter().filter(|&&input| input != first).map(name_of).chain(program.iter().copied());
-    let state = Some(write(&view, &trace_info)).filter(|state| view.tour.is_empty() && !stored::is_initial(state));
-    let viewer = [
-        site.attribute("src", [name_of(&first)]),
-        site.attribute("with", others),
-        site.attribute("baseline", baseline.iter().map(name_of)),
-        if view.tour.is_empty() { String::new() } else { ROOM_FOR_A_TOUR.into() },
-        state.map(|state| format!(" state=\"{state}\"")).unwrap_or_default(),
-    ];
+    let mut viewer =
+        String::from_iter(["src", "baseline"].iter().zip(&files).map(|(name, file)| site.attribute(name, &file.name)));
+    let state = write(&view, &trace_info);
+    if !view.tour.is_empty() {
+        viewer += ROOM_FOR_A_TOUR;
+    } else if !stored::is_initial(&state) {
+        viewer += &format!(" state=\"{state}\"");
+    }
 
-    let name = file_name(&inputs[first].name);
+    let name = &files[0].name;
     let poster = format!("{}.svg", stem(name));
     let id = Vec::from_iter(stem(name).split(|sign: char| !sign.is_alphanumeric()).filter(|word| !word.is_empty()))
         .join("-");
     // Markdown takes a div for HTML, but would put an unknown element in a paragraph.
-    let mut lines = vec!["<div>".into(), format!("<spanloom-viewer{}>", viewer.concat())];
-    lines.push(format!("  <img{} alt=\"A picture of {}\" />", site.attribute("src", [&*poster]), escaped(name)));
+    let mut lines = vec!["<div>".into(), format!("<spanloom-viewer{viewer}>")];
+    lines.push(format!("  <img{} alt=\"A picture of {}\" />", site.attribute("src", &poster), escaped(name)));
     for (number, step) in (1..).zip(&view.tour) {
         lines.push(format!("  <spanloom-step id=\"{id}-{number}\" state=\"{}\">", write(&step.view, &trace_info)));
         lines.extend([format!("    <p>{}</p>", site.text(&step.caption)), "  </spanloom-step>".into()]);
     }
     lines.extend(["</spanloom-viewer>".into(), "</div>".into()]);
     let html = lines.iter().fold(site.head.to_owned(), |html, line| html + site.indent + line + "\n");
-    Ok(Embed { html, inputs: used, poster })
+    Ok(Embed { html, files, poster })
 }

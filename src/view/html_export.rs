@@ -9,6 +9,7 @@ use crate::{
     inputs::{in_use, name_of},
     state::{ViewState, view_title},
     stored::write,
+    tour::Step,
 };
 
 pub struct ExportedView {
@@ -21,7 +22,7 @@ pub struct ExportedView {
 }
 
 /// Whether `other` shows a file that is switched off now, and so stays out of the page.
-fn loses_files(other: &ViewState, trace_info: &TraceInfo) -> bool {
+pub fn loses_files(other: &ViewState, trace_info: &TraceInfo) -> bool {
     let mut files = trace_info.summary.file_infos.iter().zip(&other.file_settings);
     files.any(|(file_info, settings)| file_info.settings.status == FileStatus::Off && settings.is_on())
 }
@@ -64,17 +65,22 @@ pub(crate) fn reopened(view: &ViewState, trace_info: &TraceInfo) -> (ViewState, 
     };
     keep(&mut view.file_settings);
     forget_selection(&mut view);
+    view.other_views.iter_mut().for_each(forget_selection);
     // Whoever opens the page has not seen the warning.
     for other in view.other_views.iter_mut().filter(|other| loses_files(other, &trace_info)) {
         other.name = format!("{} (files left out)", view_title(other.number, &other.name));
     }
-    for step in view.tour.iter_mut().filter(|step| loses_files(&step.view, &trace_info)) {
-        step.caption += " (files left out)";
+    for Step { caption, view } in &mut view.tour {
+        if loses_files(view, &trace_info) {
+            *caption += " (files left out)";
+            forget_selection(view);
+        } else if !view.shows_selected_row() && kept.len() < is_kept.len() {
+            view.selected_row = None;
+        }
     }
     let shown_settings = view.file_settings.clone();
     for other in view.kept_views() {
         keep(&mut other.file_settings);
-        forget_selection(other);
         if !other.file_settings.iter().any(FileSettings::is_on) {
             other.file_settings.clone_from(&shown_settings);
         }

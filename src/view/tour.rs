@@ -5,7 +5,7 @@ use api::{
     units::{duration, interval_text},
 };
 
-use crate::{panel::Panel, rows::shown_name, state::ViewState};
+use crate::{panel::Panel, rows::shown_name, state::{Mark, ViewState}};
 
 /// The page makes no more than this, so that each of its links can be read.
 pub const MAX_STEPS: usize = 100;
@@ -29,9 +29,23 @@ impl ViewState {
     #[must_use]
     pub fn at_step(self, index: usize) -> Self {
         let Some(mut view) = self.tour.get(index).map(|step| step.view.clone()) else { return self };
-        let is_own = |mark: &_| self.tour.iter().all(|step| !step.view.marks.contains(mark));
-        view.marks.extend(self.marks.into_iter().filter(|mark| mark.kept && is_own(mark)));
-        Self { number: self.number, name: self.name, other_views: self.other_views, tour: self.tour, ..view }
+        let is_own = |mark: &Mark| self.tour.iter().all(|step| !step.view.marks.contains(mark));
+        view.keep_user_work(&self, is_own);
+        Self { tour: self.tour, ..view }
+    }
+
+    /// Takes the named views from the view that a step replaces, and those of its marks that are the user's own.
+    pub fn keep_user_work(&mut self, before: &Self, is_own: impl Fn(&Mark) -> bool) {
+        for own in before.marks.iter().filter(|mark| mark.kept && is_own(mark)) {
+            // It may be the step's mark, with the user's note.
+            self.marks.retain(|mark| mark.interval != own.interval);
+            self.marks.push(own.clone());
+        }
+        (self.number, self.name, self.other_views) = (before.number, before.name.clone(), before.other_views.clone());
+    }
+
+    pub(crate) fn shows_selected_row(&self) -> bool {
+        self.row_is_highlighted || self.drawer_open && matches!(self.panel, Panel::Callers | Panel::Source)
     }
 
     /// Says what the view shows, until the author writes something better.

@@ -62,7 +62,7 @@ impl SentUpdate {
                 "{trace_name} does not refer to {path}. It is kept, in case a binary that you drop does."
             )),
             (None, _) => UpdateOutcome::Unused(format!(
-                "{trace_name} refers to none of these files. Overview lists the missing ones."
+                "{trace_name} refers to none of these files. Details lists the missing ones."
             )),
         }
     }

@@ -176,7 +176,7 @@ test('a scroll position at the end is in links and exported pages, and not in th
   await expect.poll(() => viewer.state()).toContain('top_');
 });
 
-test("an embedded viewer's own Back returns to the trace that the user replaced", async ({page, host}) => {
+test("an embedded viewer's own Undo returns to the trace that the user replaced", async ({page, host}) => {
   const files = {'t.json': JSON.stringify(SHOP), 'index.html': '<script type="module" src="spanloom.js"></script><spanloom-viewer src="t.json"></spanloom-viewer>'};
   const {url} = await host((name) => files[name] ?? built(name)), viewer = new Viewer(page);
   await page.goto(url);

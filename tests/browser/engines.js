@@ -84,12 +84,17 @@ export class Tab {
 
   /** From then on, the page's uncaught errors are noted. */
   async goto(url, width = 1280) {
+    await this.expectNoFaults();
     await this.page.resize(width, 800);
     await this.page.goto(url);
     await this.run(() => {
       window.faults = [];
       for (const type of ['error', 'unhandledrejection']) addEventListener(type, (event) => window.faults.push(String(event.message ?? event.reason)));
     });
+  }
+
+  async expectNoFaults() {
+    expect(await this.run(() => window.faults ?? [])).toEqual([]);
   }
 
   /** Calls a function in the page, with the viewer and with arguments that fit in JSON. */
@@ -142,7 +147,7 @@ export async function withTab(engine, use) {
     const tab = new Tab(await browser.newPage());
     try {
       await use(tab);
-      expect(await tab.run(() => window.faults)).toEqual([]);
+      await tab.expectNoFaults();
     } finally {
       await tab.page.close();
     }

@@ -25,7 +25,7 @@ async function chooseFolder(viewer, button, folder) {
 /** Gives the rows of the dialog's list too. */
 async function saveHtml(viewer, ...ticked) {
   await viewer.button('Share').click();
-  const rows = viewer.element.getByRole('list', {name: 'Files in the HTML file'}).getByRole('listitem');
+  const rows = viewer.element.getByRole('list', {name: 'Included files'}).getByRole('listitem');
   await rows.first().waitFor();
   for (const kind of ticked) await viewer.element.getByRole('checkbox', {name: `Include ${kind}`}).check();
   const listed = await rows.allTextContents(), saving = viewer.page.waitForEvent('download');

@@ -2,8 +2,9 @@
 import {execFileSync} from 'node:child_process';
 import fs from 'node:fs';
 import {pathToFileURL} from 'node:url';
+import {gunzipSync} from 'node:zlib';
 import {writeProject} from './exported.js';
-import {Viewer, expect} from './fixtures.js';
+import {Viewer, expect, unpacked} from './fixtures.js';
 import {test} from './guest.js';
 
 const PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 1"><rect width="4" height="1" fill="red"/></svg>';
@@ -62,8 +63,28 @@ test('a reader goes through the steps, explores and returns', async ({page, gues
   await expect(next).toBeFocused();
   expect(await viewer.state()).toBe('2~window_700000_1000000~panel_table');
 
+  await page.locator('#table').evaluate((step) => step.setAttribute('state', '2~panel_flame'));
+  await expect.poll(() => viewer.state()).toBe('2~panel_flame');
+
   await viewer.open('main;read 3\n', 'mine.txt');
   await expect(next).toBeHidden();
+  await viewer.element.locator('.root').press('Control+z');
+  await viewer.button('Previous').click();
+  await expect(viewer.selected).toHaveText('paint');
+});
+
+test('a reader\'s marks stay from step to step, and a step\'s own do not', async ({page, guest}) => {
+  const viewer = await visitTour(guest);
+  await page.locator('#all').evaluate((step) => step.setAttribute('state', '2~mark_1000_2000_Theirs'));
+  await viewer.idle();
+  await viewer.click('main', 0, 550);
+  await expect(viewer.selected).toBeVisible();
+  await page.keyboard.press('Shift+M');
+  const marks = async () => (await viewer.state()).match(/~mark_[^~]*/g);
+  await expect.poll(marks).toHaveLength(2);
+  const mine = (await marks()).filter((mark) => !mark.includes('Theirs'));
+  await viewer.button('Next').click();
+  await expect.poll(marks).toEqual(mine);
 });
 
 test('the timeline moves smoothly, unless reduced motion is asked for', async ({page, guest}) => {
@@ -158,6 +179,66 @@ test('the attribute "with" supplies a binary and its source', async ({guest}) =>
   await viewer.set('with', ' words\n words.cpp ');
   await expect(viewer.panel('Source')).toContainText('for (');
   await viewer.shows('run.tar');
+});
+
+/** Saves what Embed offers into the guest's site, and gives the HTML for a page there. */
+async function embed(viewer, guest, names, ...checks) {
+  await viewer.button('Share').click();
+  await viewer.button('Embed').click();
+  const menu = viewer.element.getByRole('dialog');
+  for (const name of checks) await menu.getByRole('checkbox', {name}).check();
+  for (const name of names) {
+    const saving = viewer.page.waitForEvent('download');
+    await menu.getByRole('group', {name, exact: true}).getByRole('button', {name: 'Save'}).click();
+    guest.files[name] = fs.readFileSync(await (await saving).path());
+  }
+  return (await menu.getByRole('textbox', {name: 'HTML'}).inputValue()).replace(/^<script.*/, '');
+}
+
+for (const [checks, text] of [[[], 'words.cpp'], [[/sources/], 'for (']]) {
+  test(`Embed publishes of a folder only what an exported page would, ${checks.length ? 'with' : 'without'} sources`, async ({guest, viewer}) => {
+    const folder = writeProject(test.info().outputDir);
+    await viewer.open(execFileSync('tar', ['c', '-C', `${folder}/..`, 'words']), 'project.tar');
+    await viewer.tab('Table');
+    const names = await viewer.element.locator('.table-body .line-name').first().innerText();
+    const html = await embed(viewer, guest, ['project.svg', 'project.tar.gz'], ...checks);
+    const published = gunzipSync(guest.files['project.tar.gz']);
+    expect(['SECRET', '\x7fELF', 'for ('].filter((text) => published.includes(text))).toEqual(checks.length ? ['for ('] : []);
+
+    const [embedded] = await guest.visit(html);
+    await expect(embedded.element.locator('.table-body .line-name').first()).toHaveText(names, {useInnerText: true});
+    await embedded.element.getByRole('tab', {name: 'Source'}).click();
+    await expect(embedded.panel('Source')).toContainText(text);
+  });
+}
+
+test('Embed keeps the stacks that dropped binaries gave, without the binaries', async ({page, guest, viewer}) => {
+  const total = async (viewer) => (await viewer.call('table', {metric: 'samples'})).find(({name}) => name === 'large')?.total;
+  await viewer.open(unpacked('native/dwarf.data'), 'perf.data');
+  const {notes} = await viewer.call('summary');
+  const files = ['optimized', 'optimized.debug'].map((name) => ({name, mimeType: 'application/octet-stream', buffer: unpacked(`native/${name}`)}));
+  await page.locator('input[type=file]').setInputFiles([...files, {name: 'private.c', mimeType: 'text/plain', buffer: Buffer.from('SECRET')}]);
+  await expect.poll(() => total(viewer)).toBe(146);
+  await viewer.idle();
+  const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data.svg', 'perf.data.tar.gz']));
+  expect([await total(embedded), (await embedded.call('summary')).notes.length]).toEqual([146, notes.length]);
+  expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
+});
+
+test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, page, viewer}) => {
+  await viewer.element.evaluate(async (element) => {
+    const file = (name, dur) => new File([JSON.stringify([{ph: 'X', name: 'work', pid: 1, tid: 1, ts: 0, dur}])], name);
+    await element.open([file('run.json', 10), file('other.json', 20)]);
+    await element.compare(file('run.json', 70));
+  });
+  await viewer.idle();
+  await viewer.element.getByRole('button', {name: /^Actions for/}).first().click();
+  await page.getByRole('menuitem', {name: /Pin/}).or(page.getByRole('button', {name: /^Pin/})).first().click();
+  const table = await viewer.call('table');
+  const [embedded] = await guest.visit(await embed(viewer, guest, ['run.svg', 'run.tar.gz', 'baseline-run.json']));
+  await expect.poll(() => embedded.call('table')).toEqual(table);
+  await expect.poll(() => embedded.state()).toContain('~pin_');
+  await expect(embedded.alert).toHaveCount(0);
 });
 
 test('an author adds, edits, reorders and deletes steps, and can undo that', async ({page, viewer}) => {

@@ -13,7 +13,7 @@ use view::{
     open_trace::{OpenTrace, OpenedBy},
     panel::Panel,
     requested::RequestedView,
-    state::ViewState,
+    state::{Mark, ViewState},
     stored,
 };
 
@@ -84,7 +84,7 @@ pub fn apply_attribute(stores: Stores, name: &str, value: Option<String>) {
             _ => Chrome::Full,
         }),
         ("baseline", Some(_)) => drop(set_baseline(stores, &addresses(value.iter().filter(|url| !url.is_empty())))),
-        ("state", Some(_)) => show_as_page_says(stores),
+        ("state", Some(_)) => apply_page_attributes(stores, &|_| {}),
         (_, Some(trace)) => {
             stores.notices.error.set(None);
             apply_draft(stores, &trace, untrack(|| stores.view.save()), &|draft| draft.attribute(name, text));
@@ -94,12 +94,21 @@ pub fn apply_attribute(stores: Stores, name: &str, value: Option<String>) {
 }
 
 /// Starts again from the attributes of the viewer and of its present step.
-pub fn show_as_page_says(stores: Stores) {
+pub fn apply_page_attributes(stores: Stores, adjust: &dyn Fn(&mut ViewState)) {
     if let Some(trace) = settled_trace(stores.session, stores.loader) {
         apply_draft(stores, &trace, ViewState::initial(&trace.trace_info), &|draft| {
-            follow_attributes(stores, draft, None)
+            follow_attributes(stores, draft, None);
+            adjust(&mut draft.view);
         });
     }
+}
+
+/// Those that the attributes of the viewer and of its present step make.
+pub fn page_marks(stores: Stores) -> Vec<Mark> {
+    let Some(trace) = stores.session.trace.get_untracked() else { return Vec::new() };
+    let mut draft = RequestedView::new(ViewState::initial(&trace.trace_info), &trace.trace_info);
+    untrack(|| follow_attributes(stores, &mut draft, None));
+    draft.view.marks
 }
 
 fn follow_attributes(stores: Stores, draft: &mut RequestedView, state: Option<String>) {
@@ -111,6 +120,10 @@ fn follow_attributes(stores: Stores, draft: &mut RequestedView, state: Option<St
     };
     let state = state.or_else(|| attribute("state"));
     state.iter().for_each(|state| draft.state(state));
+    if step.is_some() {
+        // A state that was copied while a tour was being made has that tour in it.
+        draft.view.tour.clear();
+    }
     for name in OF_THE_VIEW {
         attribute(name).iter().for_each(|value| draft.attribute(name, value));
     }

@@ -57,7 +57,7 @@ fn reopen_without_queries(stores: Stores) -> Option<()> {
     let forget_queries = |view: &mut ViewState| (view.sql, view.query_tracks) = Default::default();
     let mut view = untrack(|| stores.view.save());
     forget_queries(&mut view);
-    view.kept_views().for_each(forget_queries);
+    view.other_views.iter_mut().for_each(forget_queries);
     // The stuck worker would keep its memory and a core until the new one is drawn.
     stores.session.engine.with_value(|engine| engine.iter().for_each(Engine::stop));
     stores.view.restore(view.clone());

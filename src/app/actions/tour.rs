@@ -3,12 +3,13 @@
 use api::findings::Finding;
 use leptos::prelude::*;
 use view::{
+    open_trace::OpenedBy,
     state::ViewState,
     tour::{MAX_STEPS, Step},
 };
 use web_sys::Element;
 
-use super::{navigate::animate_from, record::record_step, requested_view::show_as_page_says, views::show_kept_view};
+use super::{navigate::animate_from, record::record_step, requested_view::{apply_page_attributes, page_marks}, views::show_kept_view};
 use crate::state::{
     derived::{drawn_window, is_drawn, time_in_view},
     stores::Stores,
@@ -19,7 +20,7 @@ fn go(stores: Stores, change: &dyn Fn()) {
     let from = untrack(|| drawn_window(stores.session, stores.view, stores.timeline));
     record_step(stores);
     stores.notices.error.set(None);
-    stores.tour.arrival.set(None);
+    stores.tour.view_at_step.set(None);
     change();
     record_step(stores);
     animate_from(stores.view, stores.timeline, from);
@@ -32,9 +33,20 @@ pub fn go_to_own_step(stores: Stores, place: usize) {
 
 /// A trace that is still to come starts there.
 pub fn go_to_page_step(stores: Stores, place: usize) {
+    let is_shown = untrack(|| stores.session.is_ready() && stores.tour.shows_page_trace(stores.session));
+    let old_marks = if is_shown { page_marks(stores) } else { Vec::new() };
     stores.tour.page_place.set(place);
-    if untrack(|| stores.session.is_ready() && Tour::is_of_page(stores.session)) {
-        go(stores, &|| show_as_page_says(stores));
+    if is_shown {
+        let before = untrack(|| stores.view.save());
+        let keep = |view: &mut ViewState| view.keep_user_work(&before, |mark| !old_marks.contains(mark));
+        go(stores, &|| apply_page_attributes(stores, &keep));
+    }
+}
+
+/// After the page has changed a step's attributes.
+pub fn refresh_page_step(stores: Stores, step: &Element) {
+    if stores.tour.page_step().as_ref() == Some(step) {
+        go_to_page_step(stores, stores.tour.page_place.get_untracked());
     }
 }
 
@@ -53,18 +65,20 @@ pub fn set_page_steps(stores: Stores, steps: Vec<Element>) {
 
 /// Notes how each step looks once it is drawn, and starts afresh with each trace.
 pub fn watch_tour(stores: Stores) {
-    let Tour { own_place, arrival, .. } = stores.tour;
+    let Tour { own_place, view_at_step, .. } = stores.tour;
     let load = Memo::new(move |_| {
         stores.session.trace.with(|trace| trace.as_ref().map(|trace| (trace.load, trace.is_preview)))
     });
     Effect::new(move || {
         load.track();
-        own_place.set(None);
-        arrival.set(None);
+        stores.tour.arrive(None);
+        if let Some(trace) = stores.session.trace.get_untracked().filter(|trace| trace.opener == OpenedBy::Page) {
+            stores.tour.page_load.set(Some(trace.load));
+        }
     });
     // The author's viewer was taller than a page's, so what a step has selected may be below the edge.
     Effect::new(move || {
-        let is_arriving = arrival.read().is_none() && !stores.tour.page_steps.read().is_empty();
+        let is_arriving = view_at_step.read().is_none() && !stores.tour.page_steps.read().is_empty();
         if let Some(details) = stores.view.selection.get().filter(|_| is_arriving) {
             let (id, interval) = (details.summary.id, details.summary.interval);
             if untrack(|| time_in_view(stores.view)).is_some_and(|shown| shown.start <= interval.end && interval.start <= shown.end) {
@@ -74,9 +88,9 @@ pub fn watch_tour(stores: Stores) {
     });
     Effect::new(move || {
         let is_at_step = own_place.get().is_some() || !stores.tour.page_steps.read().is_empty();
-        if is_at_step && arrival.read().is_none() && stores.session.is_ready() && is_drawn(stores.session, stores.view)
+        if is_at_step && view_at_step.read().is_none() && stores.session.is_ready() && is_drawn(stores.session, stores.view)
         {
-            arrival.set(Some(untrack(|| without_steps(stores))));
+            view_at_step.set(Some(untrack(|| without_steps(stores))));
         }
     });
 }
@@ -87,7 +101,7 @@ fn without_steps(stores: Stores) -> ViewState {
 
 /// Whether the reader has changed the view since they came to their step.
 pub fn has_left_step(stores: Stores) -> bool {
-    stores.tour.arrival.with(|arrival| arrival.as_ref().is_some_and(|arrival| *arrival != without_steps(stores)))
+    stores.tour.view_at_step.with(|view| view.as_ref().is_some_and(|view| *view != without_steps(stores)))
 }
 
 /// It goes last. Gives its place.

@@ -1,4 +1,4 @@
-//! Back and forward through the changes to the view.
+//! Undo and redo of the changes to the view.
 
 use leptos::{prelude::*, task::spawn_local};
 use view::stored::snapshot::Snapshot;
@@ -30,8 +30,12 @@ pub fn go_in_history(stores: Stores, forward: bool) {
         None => go_to_recent_trace(stores, forward),
         Some(step) if is_at_rest && step.snapshot.files == files => {
             stores.moves.cancel();
-            stores.view.restore(step.view(&view, &trace.trace_info));
-            // Going back is not a new step.
+            let earlier = step.view(&view, &trace.trace_info);
+            if !earlier.tour.iter().map(|step| &step.view).eq(view.tour.iter().map(|step| &step.view)) {
+                stores.tour.arrive(None);
+            }
+            stores.view.restore(earlier);
+            // Undoing is not a new step.
             stores.history.recorded.set_value(None);
             record_step(stores);
         }

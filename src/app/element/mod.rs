@@ -21,7 +21,7 @@ use crate::{
         record::record_changes,
         requested_view::{apply_attribute, current_state, request_state, request_window},
         select::watch_pending_event,
-        tour::{go_to_page_step, set_page_steps, watch_tour},
+        tour::{go_to_page_step, refresh_page_step, set_page_steps, watch_tour},
         update::keep_up_to_date,
         update_queue::{compare_with, queue_update},
     },
@@ -156,6 +156,10 @@ impl Inner {
 
     pub fn go_to_step(&self, place: usize) {
         go_to_page_step(self.stores, place);
+    }
+
+    pub fn refresh_step(&self, step: &Element) {
+        refresh_page_step(self.stores, step);
     }
 
     /// An empty message means that `theme`, `chrome` and `height` are all valid.

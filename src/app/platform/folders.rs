@@ -3,7 +3,7 @@
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FilePropertyBag, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
+use web_sys::{Blob, File, FilePropertyBag, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
 /// One worker reads such a file.
 pub const TAR: &str = "application/x-tar";
@@ -32,9 +32,10 @@ pub async fn list(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File
     Ok(files)
 }
 
-pub fn pack(name: &str, files: &[(String, File)]) -> Option<File> {
+pub fn pack(name: &str, files: &[(String, impl AsRef<Blob>)]) -> Option<File> {
     let (parts, mut headers) = (Array::new(), tar::Builder::new(Vec::new()));
     for (path, file) in files {
+        let file = file.as_ref();
         let (mut header, size) = (tar::Header::new_gnu(), file.size() as u64);
         header.set_size(size);
         headers.append_data(&mut header, path, std::io::empty()).ok()?;

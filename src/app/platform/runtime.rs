@@ -2,7 +2,7 @@
 
 use js_sys::{Array, Promise};
 use wasm_bindgen::{JsValue, prelude::*};
-use web_sys::Worker;
+use web_sys::{Blob, Worker};
 
 #[wasm_bindgen]
 extern "C" {
@@ -25,6 +25,9 @@ extern "C" {
         name: &str,
         state: &str,
     ) -> Promise;
+
+    #[wasm_bindgen(method)]
+    pub fn gzip(this: &Runtime, blob: &Blob) -> Promise;
 
     /// The address of their folder.
     #[wasm_bindgen(method, getter)]

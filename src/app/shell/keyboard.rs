@@ -62,7 +62,8 @@ impl Keyboard {
         };
         let is_typing = is_on("input[type=text], textarea, select");
         let on_root = self.stores.elements.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
-        let was_taken = event.default_prevented() || self.stores.popups.help_open.get();
+        let has_notice = self.stores.loader.is_busy() || self.stores.notices.error.read().is_some();
+        let was_taken = event.default_prevented() || self.stores.popups.help_open.get() || has_notice;
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
             // Undoing the text of an applied filter would leave the filter in effect.

@@ -6,7 +6,7 @@ use web_sys::KeyboardEvent;
 use crate::{
     actions::tour::{go_to_own_step, go_to_page_step, has_left_step},
     platform::dom,
-    state::{stores::Stores, tour::Tour},
+    state::stores::Stores,
     ui::{commands::command, widgets::live},
 };
 
@@ -30,8 +30,10 @@ fn bar(stores: Stores, captions: Vec<AnyView>, place: Signal<Option<usize>>, go_
     };
     let on_key = move |event: KeyboardEvent| {
         let target = match event.key().as_str() {
-            "ArrowLeft" if !event.alt_key() => previous,
-            "ArrowRight" if !event.alt_key() => next,
+            _ if event.alt_key() || event.ctrl_key() || event.meta_key() || event.shift_key() => return,
+            "ArrowLeft" => previous,
+            "ArrowRight" => next,
+            "Escape" if untrack(|| stores.appearance.is_embedded()) => return stores.elements.release_focus(),
             _ => return,
         };
         // Docs sites turn the page on these keys.
@@ -62,7 +64,7 @@ fn bar(stores: Stores, captions: Vec<AnyView>, place: Signal<Option<usize>>, go_
 
 /// Its captions are the page's own elements, with the page's styles.
 pub fn page_tour(stores: Stores) -> AnyView {
-    let is_of_page = Memo::new(move |_| Tour::is_of_page(stores.session));
+    let is_of_page = Memo::new(move |_| stores.tour.shows_page_trace(stores.session));
     let place = Signal::derive(move || Some(stores.tour.page_place.get()));
     live(move || {
         let captions = Vec::from_iter(stores.tour.page_steps.get().into_iter().map(dom::slot));
@@ -86,7 +88,7 @@ pub fn own_tour(stores: Stores) -> AnyView {
 
 /// It is on the screen until the page's trace is drawn, and stays for printing.
 pub fn poster(stores: Stores) -> AnyView {
-    let is_of_page = Memo::new(move |_| Tour::is_of_page(stores.session));
+    let is_of_page = Memo::new(move |_| stores.tour.shows_page_trace(stores.session));
     let is_covering = Memo::new(move |_| !stores.session.has_trace() || stores.session.pictured.get() == 0);
     live(move || {
         let picture = stores.tour.poster.get().filter(|_| is_of_page.get());

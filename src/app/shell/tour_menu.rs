@@ -18,17 +18,12 @@ fn present_view(stores: Stores, caption: String) -> Step {
     Step::new(caption, untrack(|| stores.view.save()))
 }
 
-fn arrive(stores: Stores, place: Option<usize>) {
-    stores.tour.own_place.set(place);
-    stores.tour.arrival.set(None);
-}
-
 fn add_present_view(stores: Stores) {
     let caption = untrack(|| {
         let view = stores.view.save();
         stores.session.trace_info(|trace_info| view.suggested_caption(&titled(stores.session, view.panel), trace_info))
     });
-    add_step(stores, present_view(stores, caption)).inspect(|&place| arrive(stores, Some(place)));
+    add_step(stores, present_view(stores, caption)).inspect(|&place| stores.tour.arrive(Some(place)));
 }
 
 fn step_row(stores: Stores, place: usize, count: usize) -> AnyView {
@@ -52,7 +47,7 @@ fn step_row(stores: Stores, place: usize, count: usize) -> AnyView {
     let replace = move || {
         let step = present_view(stores, caption.get_untracked());
         steps.update(|steps| steps[place] = step);
-        arrive(stores, Some(place));
+        stores.tour.arrive(Some(place));
     };
     let delete = move || {
         steps.update(|steps| _ = steps.remove(place));

@@ -54,7 +54,7 @@ pub struct PreviousTrace {
     pub view: ViewState,
     pub history: History,
     pub program_files: Vec<(String, File)>,
-    /// For an embedded viewer's Back.
+    /// For an embedded viewer's Undo.
     pub recent: Option<RecentTrace>,
 }
 

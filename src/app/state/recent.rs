@@ -27,7 +27,7 @@ pub struct RecentTrace {
     pub state: String,
 }
 
-/// An embedded viewer must leave the browser's history to its page, so its own Back goes on to earlier traces.
+/// An embedded viewer must leave the browser's history to its page, so its own Undo goes on to earlier traces.
 #[derive(Clone, Copy)]
 pub struct Recent {
     /// The nearest is last.

@@ -1,7 +1,9 @@
 //! Where the reader is in a tour. Its steps are the page's elements, or else the view's own.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
-use view::{open_trace::OpenedBy, state::ViewState};
+use view::{open_trace::{OpenTrace, OpenedBy}, state::ViewState};
 use web_sys::Element;
 
 use super::session::Session;
@@ -17,13 +19,22 @@ pub struct Tour {
     /// The one of the view's own steps that was last gone to.
     pub own_place: RwSignal<Option<usize>>,
     /// The step as it was once it was drawn. The reader has left it if the view differs.
-    pub arrival: RwSignal<Option<ViewState>>,
+    pub view_at_step: RwSignal<Option<ViewState>>,
+    /// The number of the page's own load. Undo and a stopped query open that trace again as the user's.
+    pub page_load: RwSignal<Option<u32>>,
 }
 
 impl Tour {
     /// The page's steps and picture say nothing of a file that the reader has opened.
-    pub fn is_of_page(session: Session) -> bool {
-        session.trace.with(|trace| trace.as_ref().is_none_or(|trace| trace.opener == OpenedBy::Page))
+    pub fn shows_page_trace(self, session: Session) -> bool {
+        let is_of_page = |trace: &Arc<OpenTrace>| trace.opener == OpenedBy::Page || self.page_load.get() == Some(trace.load);
+        session.trace.read().as_ref().is_none_or(is_of_page)
+    }
+
+    /// The present view counts as this one of the view's own steps.
+    pub fn arrive(self, place: Option<usize>) {
+        self.own_place.set(place);
+        self.view_at_step.set(None);
     }
 
     pub fn page_step(self) -> Option<Element> {

@@ -63,7 +63,7 @@ pub async fn select<H: Host<Source: Clone>>(
     sources: &[H::Source],
 ) -> Result<Selection, String> {
     let listed: Vec<_> = inputs.iter().map(|input| ListedFile { name: input.name.clone(), size: input.size }).collect();
-    // Only the settings `file` and `program_files` can switch a file off.
+    // Only the settings `file` and `files` can switch a file off.
     let (places_files, mut repacked) = (state.contains("~file"), vec![None; inputs.len()]);
     let input = |(index, input): (usize, &CommandInput)| {
         let side = if input.is_baseline { FileSettings::BASELINE } else { FileSettings::CURRENT };

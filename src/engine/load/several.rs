@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ImportError::*;
-use api::protocol::InputMeta;
+use api::{protocol::InputMeta, trace::base_name};
 use futures_util::FutureExt;
 use import::{Batch, Chunk, ImportError};
 use model::TraceFile;
@@ -88,6 +88,10 @@ impl<'a, H: Host> BatchReader<'a, H> {
     fn queue(&mut self, input: Input<H::Source>) {
         match &input.meta.failure {
             Some(reason) => self.batch.refuse(&input.meta, reason),
+            // It has no signature, and might pass for a damaged trace.
+            None if input.meta.depth > 0 && base_name(&input.meta.name) == symbols::SYMBOL_TABLE_FILE => {
+                self.others.push((input, LoneSymbols("a table of symbols")))
+            }
             None if input.source.size() > self.budget.options.sizes.max_whole_file => self.large.push_back(input),
             None => self.small.push_back(input),
         }

@@ -85,7 +85,7 @@ impl Edit {
 }
 
 impl ViewState {
-    /// Takes from `other` what only says where the user is looking. Any other field is undone by Back.
+    /// Takes from `other` what only says where the user is looking. Any other field is restored by Undo.
     pub(super) fn keep_navigation(&mut self, other: &Self) {
         self.selection.clone_from(&other.selection);
         self.pending_event.clone_from(&other.pending_event);

@@ -1,4 +1,4 @@
-//! Back and forward through every change to the view.
+//! Undo and redo of every change to the view.
 
 mod edit;
 
@@ -9,17 +9,17 @@ use api::trace::{FileSettings, TraceInfo};
 use self::edit::Edit;
 use crate::{state::ViewState, stored::snapshot::Snapshot};
 
-const MAX_STEPS: usize = 1000;
+const MAX_UNDO_STEPS: usize = 1000;
 
-/// A view that Back or Forward leads to.
+/// A view that Undo or Redo leads to.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct UndoStep {
     pub snapshot: Snapshot,
     /// The action that lies between it and the present also showed another panel.
     changes_panel: bool,
 }
 
-impl Step {
+impl UndoStep {
     /// For a trace whose files are where the step has them, and were for `present` too. The user stays in their panel
     /// and keeps their selection, unless the step itself changed those.
     pub fn view(&self, present: &ViewState, trace_info: &TraceInfo) -> ViewState {
@@ -47,9 +47,9 @@ impl Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    past: VecDeque<Step>,
+    past: VecDeque<UndoStep>,
     /// The nearest is last.
-    future: VecDeque<Step>,
+    future: VecDeque<UndoStep>,
     /// The latest edit and its time, while the next may continue it.
     latest: Option<(Edit, f64)>,
     /// The view has been changed or given, and not only files added.
@@ -80,8 +80,8 @@ impl History {
 
     /// Adds the view that a change is about to replace.
     pub fn push(&mut self, snapshot: Snapshot, changes_panel: bool) {
-        self.past.push_back(Step { snapshot, changes_panel });
-        self.past.drain(..self.past.len().saturating_sub(MAX_STEPS));
+        self.past.push_back(UndoStep { snapshot, changes_panel });
+        self.past.drain(..self.past.len().saturating_sub(MAX_UNDO_STEPS));
         self.future.clear();
         self.latest = None;
     }
@@ -91,7 +91,7 @@ impl History {
         self.past.iter_mut().chain(&mut self.future).for_each(|step| step.snapshot.files.extend(files));
     }
 
-    /// How many steps Back can take.
+    /// How many steps Undo can take.
     pub fn depth(&self) -> usize {
         self.past.len()
     }
@@ -101,10 +101,10 @@ impl History {
     }
 
     /// `present` becomes the nearest step in the other direction.
-    pub fn go(&mut self, forward: bool, present: Snapshot) -> Option<Step> {
+    pub fn go(&mut self, forward: bool, present: Snapshot) -> Option<UndoStep> {
         let (from, to) = if forward { (&mut self.future, &mut self.past) } else { (&mut self.past, &mut self.future) };
         let step = from.pop_back()?;
-        to.push_back(Step { snapshot: present, changes_panel: step.changes_panel });
+        to.push_back(UndoStep { snapshot: present, changes_panel: step.changes_panel });
         self.latest = None;
         Some(step)
     }

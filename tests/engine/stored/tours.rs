@@ -63,9 +63,12 @@ fn any_captions_and_views_read_back_beside_named_views() {
 #[test]
 fn a_step_brings_its_marks_and_leaves_those_of_the_user() {
     let info = trace_info(&shop(1));
-    let start = ViewState { marks: vec![mark("mine")], name: "Mine".into(), ..with_tour(&info) };
+    let mine = Mark { interval: micros(200, 300), ..mark("mine") };
+    let start = ViewState { marks: vec![mine.clone()], name: "Mine".into(), ..with_tour(&info) };
     let first = start.clone().at_step(0);
-    assert_eq!((first.window, &first.marks[..]), (start.tour[0].view.window, &[mark("here"), mark("mine")][..]));
+    assert_eq!((first.window, &first.marks[..]), (start.tour[0].view.window, &[mark("here"), mine][..]));
+    let edited = ViewState { marks: vec![mark("here, I think")], ..first.clone() };
+    assert_eq!(edited.clone().at_step(0).marks, edited.marks);
     let second = first.at_step(1);
     assert_eq!((second.panel, &second.marks, &second.name), (Panel::Flame, &start.marks, &start.name));
     assert_eq!(second.tour, start.tour);
@@ -95,7 +98,7 @@ fn an_exported_step_does_not_name_a_disabled_file() {
     let listed = ["shown", "private"].map(|name| ListedFile { name: name.into(), size: 1 });
     assert_eq!(exported_view(&view, &info, &listed, None).state, "2~step_Both-.28files-left-out.29");
     assert!(view_warnings(&view, &info)[0].starts_with("Step 1 uses files that are disabled"));
-    assert!(!embed(&view, &info, &inputs(&["shown", "private"]), &[], &SITES[0]).unwrap().html.contains("private"));
+    assert!(!embed(&view, &info, &inputs(&["shown", "private"]), &|_| false, &SITES[0]).unwrap().html.contains("private"));
 }
 
 #[test]
@@ -104,9 +107,9 @@ fn the_html_of_a_tour_has_each_step_as_an_element_and_its_caption_as_text() {
     let mut view = with_tour(&info);
     view.tour[1].caption = "{{#include a}}\n\n& b".into();
     let site = SITES.iter().find(|site| site.name == "MkDocs").unwrap();
-    let html = embed(&view, &info, &inputs(&["runs/my \"shop\".json"]), &["app", "a b.c"], site).unwrap().html;
+    let html = embed(&view, &info, &inputs(&["runs/my \"shop\".json"]), &|_| false, site).unwrap().html;
     let expected = r#"<div>
-<spanloom-viewer src="../my%20%22shop%22.json" with="../app ../a%20b.c" height="720" chrome="compact">
+<spanloom-viewer src="../my%20%22shop%22.json" height="720" chrome="compact">
   <img src="../my%20%22shop%22.svg" alt="A picture of my &#34;shop&#34;.json" />
   <spanloom-step id="my-shop-1" state="2~window_100000_500000~mark_50000_150000_here">
     <p>Slow: &#60;b&#62;café&#60;/b&#62;</p>
@@ -121,19 +124,34 @@ fn the_html_of_a_tour_has_each_step_as_an_element_and_its_caption_as_text() {
 }
 
 #[test]
-fn without_a_tour_the_html_has_the_view_and_what_cannot_be_embedded_is_refused() {
+fn without_a_tour_the_html_has_the_view_and_one_file_for_each_side() {
     let trace = file(&["X a 0+1"]);
-    let html = |files: &[(&str, u8)]| {
+    let viewer = |files: &[(&str, u8)], is_repacked: bool| {
         let info = trace_info(&merge(&Vec::from_iter(files.iter().map(|&(name, side)| (name, side, &trace)))));
         let view = ViewState { panel: Panel::Diff, ..ViewState::initial(&info) };
         let names = Vec::from_iter(files.iter().map(|&(name, _)| name));
-        embed(&view, &info, &inputs(&names), &[], &SITES[0]).map(|embed| embed.html)
+        let html = embed(&view, &info, &inputs(&names), &|_| is_repacked, &SITES[3]).unwrap().html;
+        html.split(['<', '>']).find(|tag| tag.starts_with("spanloom-viewer")).unwrap().replace("_static/", "")
     };
-    let compared = html(&[("a", 1), ("b", 1), ("old", 0)]).unwrap();
-    assert!(
-        compared.contains(r#"<spanloom-viewer src="a" with="b" baseline="old" state="2~panel_changes">"#),
-        "{compared}"
-    );
-    assert!(html(&[("a", 1), ("b", 0), ("c", 0)]).unwrap_err().contains("one file as its baseline"));
-    assert!(html(&[("new/a", 1), ("old/a", 0)]).unwrap_err().contains("same name"));
+    let tag = |src, baseline| format!(r#"spanloom-viewer src="{src}" baseline="{baseline}" state="2~panel_changes""#);
+    assert_eq!(viewer(&[("new/.log", 1), ("old/.log", 0)], false), tag("log", "baseline-log"));
+    assert_eq!(viewer(&[("a.json", 1), ("b", 1), ("old", 0)], false), tag("a.tar.gz", "baseline-old"));
+    assert_eq!(viewer(&[("a.zip", 1), ("old.jfr", 0)], true), tag("a.tar.gz", "baseline-old.jfr.tar.gz"));
+}
+
+#[test]
+fn a_step_keeps_the_row_that_it_shows_unless_it_had_a_file_that_stays_out() {
+    let trace = file(&["X a 0+1"]);
+    let mut info = trace_info(&merge(&[("shown", 1, &trace), ("private", 1, &trace)]));
+    let selected_row = view_of_version_1(&trace_info(&shop(1))).selected_row;
+    let both = ViewState { selected_row, row_is_highlighted: true, ..ViewState::initial(&info) };
+    info.summary.file_infos[1].settings.status = FileStatus::Off;
+    let one = ViewState { file_settings: info.file_settings(), ..both.clone() };
+    let unseen = ViewState { row_is_highlighted: false, ..one.clone() };
+    let view = ViewState { tour: [both, one.clone(), unseen].map(|view| Step::new(String::new(), view)).into(), ..one };
+
+    let listed = ["shown", "private"].map(|name| ListedFile { name: name.into(), size: 1 });
+    let state = exported_view(&view, &info, &listed, None).state;
+    let tour = read(&state, &trace_info(&merge(&[("shown", 1, &trace)]))).unwrap().view.tour;
+    assert_eq!(Vec::from_iter(tour.iter().map(|step| step.view.selected_row.is_some())), [false, true, false]);
 }

@@ -2,96 +2,97 @@
 
 use std::sync::Arc;
 
+use api::export::{HtmlContents, Include};
 use leptos::{prelude::*, task::spawn_local};
 use view::{
-    embed::{Embed, SITES, embed, file_name},
-    html_export::view_warnings,
+    embed::{Embed, SITES, SiteFile, embed},
+    html_export::{loses_files, view_warnings},
 };
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
-use super::pictures::{self, PictureKind};
+use super::{
+    contents::{self, copies, message_of, program_files},
+    pictures::{self, PictureKind},
+    save::{Saving, save_as},
+};
 use crate::{
     actions::{tour::go_to_own_step, views::show_kept_view},
-    platform::dom,
+    platform::{dom, folders},
     state::{derived::is_drawn, session::NO_TRACE, stores::Stores},
-    ui::widgets::{Action, action, group, heading, live, muted, remark, select, text_button},
+    ui::widgets::{action, group, heading, live, muted, remark, select, text_button},
 };
 
-/// Few sites would have more, and a build has thousands.
-const MAX_LISTED: usize = 50;
-
-fn html_for(stores: Stores, site: usize) -> Result<Embed, &'static str> {
-    let (trace, program) =
-        (stores.session.trace.get_untracked().ok_or(NO_TRACE)?, stores.updater.program_files.get_value());
-    // The same file may have been dropped twice.
-    let mut program = Vec::from_iter(program.iter().map(|(path, _)| file_name(path)));
-    program.sort_unstable();
-    program.dedup();
-    embed(&untrack(|| stores.view.save()), &trace.trace_info, &trace.inputs, &program, &SITES[site])
+/// One for each of the sites. They do not depend on what the author then chooses to include.
+async fn embeds(stores: Stores) -> Result<(Arc<[Embed]>, HtmlContents), String> {
+    let plan = contents::plan(stores, Include::default()).await?;
+    let listing = contents::listing(stores.session).await?;
+    let has_program = plan.program.len() + listing.binaries.len() + listing.sources.len() > 0;
+    let is_repacked = |input| has_program || plan.repacks.contains_key(&(input as u32));
+    let (trace, view) = (stores.session.trace.get_untracked().ok_or(NO_TRACE)?, untrack(|| stores.view.save()));
+    let embeds = SITES.iter().map(|site| embed(&view, &trace.trace_info, &trace.inputs, &is_repacked, site));
+    Ok((embeds.collect::<Result<_, _>>()?, listing))
 }
 
-/// Of the first step, if there is one. Pictures are drawn from the view that is shown.
+/// Of the first step, unless that would show a file that stays out. Pictures are drawn from the view that is shown.
 async fn poster(stores: Stores) -> Result<Blob, String> {
+    let trace = stores.session.trace.get_untracked().ok_or(NO_TRACE)?;
     let (before, place) = (untrack(|| stores.view.save()), stores.tour.own_place.get_untracked());
-    let has_steps = !before.tour.is_empty();
-    if has_steps {
+    let history = stores.history.history.get_untracked();
+    let shows_step = before.tour.first().is_some_and(|step| !loses_files(&step.view, &trace.trace_info));
+    if shows_step {
         go_to_own_step(stores, 0);
         stores.timeline.transition.set(None);
         dom::until(move || is_drawn(stores.session, stores.view)).await;
     }
     let kind = if untrack(|| stores.session.has_timeline()) { PictureKind::Timeline } else { PictureKind::Flame };
     let picture = pictures::file(stores, kind, false).await;
-    if has_steps {
+    if shows_step && stores.session.trace.get_untracked().is_some_and(|now| now.load == trace.load) {
         show_kept_view(stores, before);
-        stores.tour.own_place.set(place);
-        stores.tour.arrival.set(None);
+        stores.history.replace(history);
+        stores.tour.arrive(place);
     }
     picture
 }
 
-fn file_row(name: &str, save: Action) -> AnyView {
-    let name = name.to_owned();
-    view! { <div class="setting" role="group" aria-label=name.clone()>{name.clone()}{text_button("Save", "Save this file", save)}</div> }
+async fn site_file(stores: Stores, file: SiteFile, include: Include) -> Result<Blob, String> {
+    let plan = contents::plan(stores, include).await?;
+    let mut members = copies(stores, &plan, &file.inputs).await?;
+    if !file.is_archive {
+        return Ok(members.pop().ok_or(NO_TRACE)?.1);
+    }
+    members.extend(program_files(&plan));
+    let archive = folders::pack(&file.name, &members).ok_or("A path starts with “/” or has “..”, so it cannot be packed.")?;
+    let packing = stores.loader.workers.runtime.with_value(|runtime| runtime.gzip(&archive));
+    JsFuture::from(packing).await.map(JsCast::unchecked_into).map_err(message_of)
+}
+
+fn file_row(stores: Stores, name: String, make: Arc<dyn Fn() -> Saving + Send + Sync>) -> AnyView {
+    let label = name.clone();
+    let save = action(move || {
+        if stores.notices.saving.read_untracked().is_none() {
+            save_as(stores.notices, name.clone(), make());
+        }
+    });
+    view! { <div class="setting" role="group" aria-label=label.clone()>{label.clone()}{text_button("Save", "Save this file", save)}</div> }
         .into_any()
 }
 
-fn files(stores: Stores, Embed { inputs, poster: poster_name, .. }: &Embed) -> Vec<AnyView> {
-    let name = poster_name.clone();
-    let save_poster = action(move || {
-        let name = name.clone();
-        spawn_local(async move {
-            stores.notices.error.set(poster(stores).await.map(|blob| dom::download(&name, &blob)).err())
-        });
-    });
-    let mut rows = vec![file_row(poster_name, save_poster)];
-    let Some(trace) = stores.session.trace.get_untracked() else { return rows };
-    for &input in inputs.iter().take(MAX_LISTED) {
-        let name = file_name(&trace.inputs[input].name).to_owned();
-        rows.push(file_row(
-            &name.clone(),
-            Arc::new(move |_| {
-                let blob =
-                    stores.session.engine.with_value(|engine| engine.as_ref()?.files.borrow().get(input).cloned());
-                blob.inspect(|blob| _ = dom::download(&name, blob));
-            }),
-        ));
-    }
-    let has_more = inputs.len() > MAX_LISTED || !stores.updater.program_files.read_value().is_empty();
-    rows.extend(has_more.then(|| remark("And the other files that the attribute “with” names.")));
-    rows
-}
-
-pub fn embed_menu(stores: Stores) -> Vec<AnyView> {
-    let (site, outcome) = (RwSignal::new(0), RwSignal::new(String::new()));
-    let first = match html_for(stores, 0) {
-        Ok(first) => first,
-        Err(reason) => return vec![heading("Embed"), remark(reason)],
+fn items(stores: Stores, embeds: Arc<[Embed]>, listing: HtmlContents) -> Vec<AnyView> {
+    let (site, outcome, include) = (RwSignal::new(0), RwSignal::new(String::new()), RwSignal::new(Include::default()));
+    let trace_row = |file: &SiteFile| {
+        let file = file.clone();
+        file_row(stores, file.name.clone(), Arc::new(move || Box::pin(site_file(stores, file.clone(), include.get_untracked()))))
     };
-    let html = Memo::new(move |_| html_for(stores, site.get()).map(|embed| embed.html).unwrap_or_default());
+    let poster_row = file_row(stores, embeds[0].poster.clone(), Arc::new(move || Box::pin(poster(stores))));
+    let rows = [poster_row].into_iter().chain(embeds[0].files.iter().map(trace_row)).collect();
+
+    let html = Memo::new(move |_| embeds[site.get()].html.clone());
     let copy = move || {
         let copying = dom::copy(&html.get_untracked());
         spawn_local(async move {
-            outcome.try_set(if copying.await { "Copied." } else { "Select the text above, and copy it." }.into());
+            outcome.try_set(if copying.await { "Copied." } else { "Not copied yet." }.into());
         });
     };
     copy();
@@ -106,16 +107,30 @@ pub fn embed_menu(stores: Stores) -> Vec<AnyView> {
         text_button("Copy", "Copy the HTML again", action(copy)),
         view! { <span role="status">{muted(outcome.into())}</span> }.into_any(),
     ];
+    let advice = move || {
+        let site = &SITES[site.get()];
+        vec![remark(&format!("Put these in {}. {}", site.folder, site.exception))]
+    };
     let mut items = vec![
-        heading("Paste this into a page"),
         view! { <textarea class="embed-html" readonly rows="9" aria-label="HTML" prop:value=html /> }.into_any(),
         group("checks", controls),
-        live(move || {
-            vec![remark(&format!("Put these in {}. Readers can download the whole trace.", SITES[site.get()].folder))]
-        }),
-        group("settings", files(stores, &first)),
+        live(advice),
+        group("settings", rows),
+        remark("Readers can download all of:"),
+        contents::listed(listing, include),
     ];
     let warnings = untrack(|| stores.session.trace_info(|trace_info| view_warnings(&stores.view.save(), trace_info)));
     items.extend(warnings.iter().map(|warning| remark(warning)));
     items
+}
+
+pub fn embed_menu(stores: Stores) -> Vec<AnyView> {
+    let answer = RwSignal::new(None);
+    spawn_local(async move { _ = answer.try_set(Some(embeds(stores).await)) });
+    let contents = live(move || match answer.get() {
+        None => vec![remark("Listing the files…")],
+        Some(Err(reason)) => vec![remark(&reason)],
+        Some(Ok((embeds, listing))) => untrack(|| items(stores, embeds, listing)),
+    });
+    vec![heading("Paste this into a page"), contents]
 }

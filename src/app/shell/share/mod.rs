@@ -1,5 +1,6 @@
 //! The menu of ways to pass a view on. None of them uploads anything.
 
+mod contents;
 pub mod embed;
 mod formats;
 mod html;

@@ -22,12 +22,15 @@ pub fn save(
     make: Arc<dyn Fn() -> Saving + Send + Sync>,
 ) -> Action {
     action(move || {
-        let (name, saving) = (session.file_name(&ending), make());
+        save_as(notices, session.file_name(&ending), make());
         popups.popup.set(None);
-        notices.saving.set(Some(name.clone()));
-        spawn_local(async move {
-            notices.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
-            notices.saving.set(None);
-        });
     })
+}
+
+pub fn save_as(notices: Notices, name: String, saving: Saving) {
+    notices.saving.set(Some(name.clone()));
+    spawn_local(async move {
+        notices.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
+        notices.saving.set(None);
+    });
 }
