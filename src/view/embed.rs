@@ -42,7 +42,12 @@ pub const SITES: [Site; 6] = [
     },
     Site { exception: "In an index.md, remove each “../”.", ..site("MkDocs", "the page's folder", "../") },
     site("mdBook", "the chapter's folder", ""),
-    Site { exception: "For a page in a subfolder, write “../_static”.", head: ".. raw:: html\n\n", indent: "   ", ..site("Sphinx", "_static", "_static/") },
+    Site {
+        exception: "For a page in a subfolder, write “../_static”.",
+        head: ".. raw:: html\n\n",
+        indent: "   ",
+        ..site("Sphinx", "_static", "_static/")
+    },
     Site {
         is_mdx: true,
         head: "import useBaseUrl from '@docusaurus/useBaseUrl';\n\n",

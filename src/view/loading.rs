@@ -35,10 +35,15 @@ impl RateMeter {
 
 /// The first view of `trace_info`, with what the user has done in a preview of it.
 pub fn view_after_preview(preview_view: ViewState, preview: &TraceInfo, trace_info: &TraceInfo) -> ViewState {
-    let ViewState { window, arrangement, main_scroll, search, marks, range, scope, .. } = preview_view;
+    let ViewState { window, arrangement, main_scroll, search, marks, range, scope, panel, drawer_open, .. } =
+        preview_view;
     let mut view = ViewState { main_scroll, search, marks, range, ..ViewState::initial(trace_info) };
     let moved = window.filter(|&window| window != Window::whole(preview.summary.duration));
     view.window = moved.map(|window| window.within(trace_info.summary.duration)).or(view.window);
+    let untouched = ViewState::initial(preview);
+    if (panel, drawer_open) != (untouched.panel, untouched.drawer_open) {
+        (view.panel, view.drawer_open) = (panel, drawer_open);
+    }
     view.arrangement.filter = arrangement.filter;
     view.scope.filter = scope.filter;
     view

@@ -5,7 +5,11 @@ use api::{
     units::{duration, interval_text},
 };
 
-use crate::{panel::Panel, rows::shown_name, state::{Mark, ViewState}};
+use crate::{
+    panel::Panel,
+    rows::shown_name,
+    state::{Mark, ViewState},
+};
 
 /// The page makes no more than this, so that each of its links can be read.
 pub const MAX_STEPS: usize = 100;

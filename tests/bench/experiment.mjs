@@ -47,7 +47,8 @@ console.log(`${gprofng('--version').split('\n')[0]}: ${multiplySamples()} record
 const printing = performance.now();
 const report = gprofng('display', 'text', '-functions', experiment);
 const results = {gprofng: {ms: Math.round(performance.now() - printing)}};
-const hottest = /<Total>\n(?: *[\d.]+){4} +(.*)/.exec(report)[1];
+// The two name the stripped parts of a library differently.
+const hottest = /^(?: +[\d.]+){4} +(\w.*)/m.exec(report)[1];
 
 const {browser, page} = await openPage();
 const chooser = page.waitForEvent('filechooser');

@@ -10,7 +10,7 @@ import {chromium} from '@playwright/test';
 export async function openPage(root = 'dist') {
   const browser = await chromium.launch({executablePath: process.env.CHROMIUM, args: ['--disable-gpu']});
   const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
-  page.setDefaultTimeout(0);
+  page.setDefaultTimeout(300_000);
   await page.context().route('**', (route) => {
     const served = path.join(root, new URL(route.request().url()).pathname.replace(/\/$/, '/index.html'));
     return fs.existsSync(served) ? route.fulfill({path: served}) : route.abort();

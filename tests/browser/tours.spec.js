@@ -225,15 +225,16 @@ test('Embed keeps the stacks that dropped binaries gave, without the binaries', 
   expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
 });
 
-test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, page, viewer}) => {
+test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, viewer}) => {
   await viewer.element.evaluate(async (element) => {
     const file = (name, dur) => new File([JSON.stringify([{ph: 'X', name: 'work', pid: 1, tid: 1, ts: 0, dur}])], name);
     await element.open([file('run.json', 10), file('other.json', 20)]);
     await element.compare(file('run.json', 70));
   });
   await viewer.idle();
-  await viewer.element.getByRole('button', {name: /^Actions for/}).first().click();
-  await page.getByRole('menuitem', {name: /Pin/}).or(page.getByRole('button', {name: /^Pin/})).first().click();
+  await viewer.call('expandAll');
+  await viewer.track('Thread 1').last().hover();
+  await viewer.track('Thread 1').last().getByRole('button', {name: 'Pin to the top'}).click();
   const table = await viewer.call('table');
   const [embedded] = await guest.visit(await embed(viewer, guest, ['run.svg', 'run.tar.gz', 'baseline-run.json']));
   await expect.poll(() => embedded.call('table')).toEqual(table);

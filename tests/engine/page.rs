@@ -12,6 +12,7 @@ use spanloom::{Host, LocalHost, OfferedFiles, Service, update_trace};
 use view::{
     dropped::{Recording, SortedFiles, sort_paths},
     loading::{RateMeter, limit_for_retry, view_after_preview},
+    panel::Panel,
     public::{summary_json, table_json},
     state::ViewState,
     update::{SentUpdate, UpdateOutcome},
@@ -73,7 +74,9 @@ fn what_the_user_did_in_a_preview_stays_but_an_untouched_window_grows_with_the_t
     let after = view_after_preview(view.clone(), &preview, &whole);
     assert_eq!((after.window, &*after.scope.filter), (Some(Window::whole(100_000)), "dur > 1us"));
     view.window = Some(Window { start: 2000.0, end: 3000.0 });
-    assert_eq!(view_after_preview(view.clone(), &preview, &whole).window, view.window);
+    view.panel = Panel::Table;
+    let after = view_after_preview(view.clone(), &preview, &whole);
+    assert_eq!((after.window, after.panel), (view.window, Panel::Table));
 }
 
 /// Adds these files to a trace of one slice, as the page and the worker would.

@@ -9,7 +9,12 @@ use view::{
 };
 use web_sys::Element;
 
-use super::{navigate::animate_from, record::record_step, requested_view::{apply_page_attributes, page_marks}, views::show_kept_view};
+use super::{
+    navigate::animate_from,
+    record::record_step,
+    requested_view::{apply_page_attributes, page_marks},
+    views::show_kept_view,
+};
 use crate::state::{
     derived::{drawn_window, is_drawn, time_in_view},
     stores::Stores,
@@ -81,14 +86,19 @@ pub fn watch_tour(stores: Stores) {
         let is_arriving = view_at_step.read().is_none() && !stores.tour.page_steps.read().is_empty();
         if let Some(details) = stores.view.selection.get().filter(|_| is_arriving) {
             let (id, interval) = (details.summary.id, details.summary.interval);
-            if untrack(|| time_in_view(stores.view)).is_some_and(|shown| shown.start <= interval.end && interval.start <= shown.end) {
+            if untrack(|| time_in_view(stores.view))
+                .is_some_and(|shown| shown.start <= interval.end && interval.start <= shown.end)
+            {
                 stores.timeline.revealed.set(Some((id.track, id.row)));
             }
         }
     });
     Effect::new(move || {
         let is_at_step = own_place.get().is_some() || !stores.tour.page_steps.read().is_empty();
-        if is_at_step && view_at_step.read().is_none() && stores.session.is_ready() && is_drawn(stores.session, stores.view)
+        if is_at_step
+            && view_at_step.read().is_none()
+            && stores.session.is_ready()
+            && is_drawn(stores.session, stores.view)
         {
             view_at_step.set(Some(untrack(|| without_steps(stores))));
         }

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use view::{open_trace::{OpenTrace, OpenedBy}, state::ViewState};
+use view::{
+    open_trace::{OpenTrace, OpenedBy},
+    state::ViewState,
+};
 use web_sys::Element;
 
 use super::session::Session;
@@ -27,7 +30,8 @@ pub struct Tour {
 impl Tour {
     /// The page's steps and picture say nothing of a file that the reader has opened.
     pub fn shows_page_trace(self, session: Session) -> bool {
-        let is_of_page = |trace: &Arc<OpenTrace>| trace.opener == OpenedBy::Page || self.page_load.get() == Some(trace.load);
+        let is_of_page =
+            |trace: &Arc<OpenTrace>| trace.opener == OpenedBy::Page || self.page_load.get() == Some(trace.load);
         session.trace.read().as_ref().is_none_or(is_of_page)
     }
 

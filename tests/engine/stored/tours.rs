@@ -98,7 +98,9 @@ fn an_exported_step_does_not_name_a_disabled_file() {
     let listed = ["shown", "private"].map(|name| ListedFile { name: name.into(), size: 1 });
     assert_eq!(exported_view(&view, &info, &listed, None).state, "2~step_Both-.28files-left-out.29");
     assert!(view_warnings(&view, &info)[0].starts_with("Step 1 uses files that are disabled"));
-    assert!(!embed(&view, &info, &inputs(&["shown", "private"]), &|_| false, &SITES[0]).unwrap().html.contains("private"));
+    assert!(
+        !embed(&view, &info, &inputs(&["shown", "private"]), &|_| false, &SITES[0]).unwrap().html.contains("private")
+    );
 }
 
 #[test]

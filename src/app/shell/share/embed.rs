@@ -63,7 +63,8 @@ async fn site_file(stores: Stores, file: SiteFile, include: Include) -> Result<B
         return Ok(members.pop().ok_or(NO_TRACE)?.1);
     }
     members.extend(program_files(&plan));
-    let archive = folders::pack(&file.name, &members).ok_or("A path starts with “/” or has “..”, so it cannot be packed.")?;
+    let archive =
+        folders::pack(&file.name, &members).ok_or("A path starts with “/” or has “..”, so it cannot be packed.")?;
     let packing = stores.loader.workers.runtime.with_value(|runtime| runtime.gzip(&archive));
     JsFuture::from(packing).await.map(JsCast::unchecked_into).map_err(message_of)
 }
@@ -83,7 +84,11 @@ fn items(stores: Stores, embeds: Arc<[Embed]>, listing: HtmlContents) -> Vec<Any
     let (site, outcome, include) = (RwSignal::new(0), RwSignal::new(String::new()), RwSignal::new(Include::default()));
     let trace_row = |file: &SiteFile| {
         let file = file.clone();
-        file_row(stores, file.name.clone(), Arc::new(move || Box::pin(site_file(stores, file.clone(), include.get_untracked()))))
+        file_row(
+            stores,
+            file.name.clone(),
+            Arc::new(move || Box::pin(site_file(stores, file.clone(), include.get_untracked()))),
+        )
     };
     let poster_row = file_row(stores, embeds[0].poster.clone(), Arc::new(move || Box::pin(poster(stores))));
     let rows = [poster_row].into_iter().chain(embeds[0].files.iter().map(trace_row)).collect();
