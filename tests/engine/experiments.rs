@@ -47,7 +47,7 @@ fn event(kind: u16, [time, tid, stack]: [u64; 3], values: &[u64], text: &str) ->
 }
 
 fn experiment(folder: &str, log: &str, stacks: &[Vec<u8>], data: &[(&str, Vec<Vec<u8>>)]) -> Files {
-    let head = "<experiment version=\"12.4\">\n<process pid=\"7\"></process>\n<process>./app a > b</process>\n";
+    let head = "<experiment version=\"12.4\">\n<process pid=\"7\"></process>\n<process>./app%0a%&quot;a&amp;lt;&quot; > b</process>\n";
     let log = format!("{head}<event kind=\"run\" tstamp=\"5.000000000\"/>\n{log}\0\0\0");
     let texts = [("log.xml", log.into_bytes()), ("map.xml", MAP.into()), ("data.frameinfo", stacks.concat())];
     let files = texts.into_iter().chain(data.iter().map(|(name, packets)| (*name, packets.concat())));
@@ -103,7 +103,7 @@ fn stacks_follow_their_flows_in_a_tar_or_a_zip() {
         assert_eq!(table(&archive, "samples", "name", Scope::default()), expected);
         let trace = open(archive);
         assert_eq!((diagnostics(&trace), trace_info(&trace).summary.default_metric), (vec![], "cpu".into()));
-        assert_eq!(titles(&trace)[1], "./app a > b · pid 7 / Thread 1 · tid 9");
+        assert_eq!(titles(&trace)[1], "./app \"a&lt;\" > b · pid 7 / Thread 1 · tid 9");
     }
 }
 

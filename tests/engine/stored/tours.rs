@@ -76,7 +76,7 @@ fn a_step_brings_its_marks_and_leaves_those_of_the_user() {
 
 #[test]
 fn steps_stay_on_their_events_when_an_earlier_file_is_added() {
-    let [late, early] = [file(&["X a 1000+600"]), file(&["X b 0+1100"])];
+    let [late, early] = [file(&["X a 20001000+600"]), file(&["X b 20000000+1100"])];
     let (old, new) =
         (trace_info(&merge(&[("late", 1, &late)])), trace_info(&merge(&[("late", 1, &late), ("early", 1, &early)])));
     let step = Step::new("One".into(), ViewState { marks: vec![mark("")], ..ViewState::initial(&old) });

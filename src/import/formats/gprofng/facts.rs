@@ -43,7 +43,7 @@ pub fn of(log: &Log, folder: &str) -> Vec<(&'static str, String)> {
         .map(|(page_size, pages)| page_size as f64 * pages as f64);
     let ending = event("exit").and_then(|tag| tag.stamp()).map(|time| format!("after {:.3} s", time as f64 / 1e9));
     let facts = [
-        ("Command", Some(log.command.into())),
+        ("Command", Some(log.command.clone())),
         ("Experiment", Some(folder.trim_end_matches('/').into())),
         ("Started", number("event", "time").map(date)),
         ("Ended", Some(ending.unwrap_or("by a crash or an exec".into()))),

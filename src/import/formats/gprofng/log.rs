@@ -23,7 +23,7 @@ pub struct Log<'a> {
     is_big_endian: bool,
     is_32_bit: bool,
     pub pid: Option<u64>,
-    pub command: &'a str,
+    pub command: String,
     /// On the machine's clock, as are all times here.
     pub start: i64,
     /// In nanoseconds, if the clock was profiled.
@@ -44,6 +44,21 @@ pub struct Log<'a> {
     fields: HashMap<(u16, &'a str), Field>,
 }
 
+/// The command is the one text that the collector escapes. Line ends and tabs become spaces, since it is a name.
+fn unescaped_command(text: &str) -> String {
+    const ESCAPES: [(&str, &str); 8] = [
+        ("%0a%", " "),
+        ("%0d%", " "),
+        ("%09%", " "),
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("&quot;", "\""),
+        ("&apos;", "'"),
+        ("&amp;", "&"),
+    ];
+    ESCAPES.iter().fold(text.into(), |text, (escape, sign)| text.replace(escape, sign))
+}
+
 impl<'a> Log<'a> {
     pub fn new(xml: &'a str) -> Self {
         let (mut log, mut packet_kind, mut collection) = (Self::default(), 0, None);
@@ -62,7 +77,9 @@ impl<'a> Log<'a> {
                 ("process", _) => {
                     log.pid = tag.number("pid").or(log.pid);
                     log.is_32_bit |= tag.number("wsize") == Some(32);
-                    log.command = if tag.text.is_empty() { log.command } else { tag.text };
+                    if !tag.text.is_empty() {
+                        log.command = unescaped_command(tag.text);
+                    }
                 }
                 ("profile", "profile") => {
                     log.tick = tag.number("ptimer").map(|microseconds| 1000 * microseconds.min(1 << 30) as i64)

@@ -132,7 +132,7 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Reco
     };
     let mut process = Process::new(stacks, key, builder);
     let tag = format!("{} {lineage}", if are_several { base_name(founder.trim_end_matches('/')) } else { "" });
-    let [command, lineage] = [log.command, tag.trim()].map(|text| builder.frame_table.intern_string(text));
+    let [command, lineage] = [&log.command, tag.trim()].map(|text| builder.frame_table.intern_string(text));
     builder.name_process(process.id, command);
     builder.tag_process(process.id, lineage);
     builder.number_process(process.id, number);

@@ -1,4 +1,4 @@
-//! gprofng's XML is not well formed: it has no root, escapes nothing and is padded with NULs. So it is scanned for tags.
+//! gprofng's XML is not well formed: it has no root, escapes almost nothing and is padded with NULs. So it is scanned for tags.
 
 #[derive(Clone, Copy)]
 pub struct Tag<'a> {
