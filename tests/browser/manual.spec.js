@@ -11,7 +11,7 @@ test('the start page leads to the manual, which can be searched and leads back',
   await viewer.element.getByRole('link', {name: 'manual'}).click();
   await expect(page.locator('.md-search-result__meta')).toHaveText('Type to start searching');
   await page.getByRole('textbox', {name: 'Search'}).pressSequentially('wakeup', {delay: 100});
-  await page.locator('.md-search-result').getByRole('link', {name: /Why a thread waited/}).first().click();
+  await page.locator('.md-search-result').getByRole('heading', {name: 'Why a thread waited'}).first().click();
   await page.getByRole('link', {name: 'Open the viewer'}).first().click();
   await expect(page.getByRole('heading', {name: 'See where the time went'})).toBeVisible();
 });

@@ -265,7 +265,7 @@ for (const engine of Object.keys(ENGINES)) {
         await tab.page.type('0');
         await expect.poll(() => tab.run(({view}) => view.startNs)).toBe(0);
         await tab.page.escape();
-        await expect.poll(() => tab.run(() => document.activeElement.localName)).toBe('body');
+        await expect.poll(() => tab.run(({shadowRoot}) => shadowRoot.querySelector('.root').matches(':focus-within'))).toBe(false);
         await tab.click('button', 'Return to the step');
         await tab.text('.selection-name').toBe('update catalog');
         expect(await tab.colors()).toBeGreaterThan(20);

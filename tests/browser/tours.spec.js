@@ -181,6 +181,12 @@ test('the attribute "with" supplies a binary and its source', async ({guest}) =>
   await viewer.shows('run.tar');
 });
 
+/** The fixture `viewer` would count the guest's site as an outside host. */
+async function fullPage(page, site) {
+  await page.goto(site);
+  return new Viewer(page);
+}
+
 /** Saves what Embed offers into the guest's site, and gives the HTML for a page there. */
 async function embed(viewer, guest, names, ...checks) {
   await viewer.button('Share').click();
@@ -196,7 +202,8 @@ async function embed(viewer, guest, names, ...checks) {
 }
 
 for (const [checks, text] of [[[], 'words.cpp'], [[/sources/], 'for (']]) {
-  test(`Embed publishes of a folder only what an exported page would, ${checks.length ? 'with' : 'without'} sources`, async ({guest, viewer}) => {
+  test(`Embed publishes of a folder only what an exported page would, ${checks.length ? 'with' : 'without'} sources`, async ({guest, page, site}) => {
+    const viewer = await fullPage(page, site);
     const folder = writeProject(test.info().outputDir);
     await viewer.open(execFileSync('tar', ['c', '-C', `${folder}/..`, 'words']), 'project.tar');
     await viewer.tab('Table');
@@ -212,7 +219,8 @@ for (const [checks, text] of [[[], 'words.cpp'], [[/sources/], 'for (']]) {
   });
 }
 
-test('Embed keeps the stacks that dropped binaries gave, without the binaries', async ({page, guest, viewer}) => {
+test('Embed keeps the stacks that dropped binaries gave, without the binaries', async ({guest, page, site}) => {
+  const viewer = await fullPage(page, site);
   const total = async (viewer) => (await viewer.call('table', {metric: 'samples'})).find(({name}) => name === 'large')?.total;
   await viewer.open(unpacked('native/dwarf.data'), 'perf.data');
   const {notes} = await viewer.call('summary');
@@ -221,11 +229,12 @@ test('Embed keeps the stacks that dropped binaries gave, without the binaries', 
   await expect.poll(() => total(viewer)).toBe(146);
   await viewer.idle();
   const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data.svg', 'perf.data.tar.gz']));
-  expect([await total(embedded), (await embedded.call('summary')).notes.length]).toEqual([146, notes.length]);
+  expect([await total(embedded), (await embedded.call('summary')).notes]).toEqual([146, notes]);
   expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
 });
 
-test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, viewer}) => {
+test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, page, site}) => {
+  const viewer = await fullPage(page, site);
   await viewer.element.evaluate(async (element) => {
     const file = (name, dur) => new File([JSON.stringify([{ph: 'X', name: 'work', pid: 1, tid: 1, ts: 0, dur}])], name);
     await element.open([file('run.json', 10), file('other.json', 20)]);

@@ -75,7 +75,8 @@ pub fn watch_tour(stores: Stores) {
         stores.session.trace.with(|trace| trace.as_ref().map(|trace| (trace.load, trace.is_preview)))
     });
     Effect::new(move || {
-        load.track();
+        // A memo that is only tracked never runs.
+        load.get();
         stores.tour.arrive(None);
         if let Some(trace) = stores.session.trace.get_untracked().filter(|trace| trace.opener == OpenedBy::Page) {
             stores.tour.page_load.set(Some(trace.load));

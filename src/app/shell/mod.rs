@@ -24,7 +24,7 @@ use api::search::CountMatchesRequest;
 use js_sys::Array;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{DragEvent, Element, MouseEvent};
+use web_sys::{DragEvent, Element, FocusEvent, HtmlElement, MouseEvent};
 
 use self::{
     appearance::full_screen_button,
@@ -108,6 +108,8 @@ pub fn Shell(stores: Stores) -> impl IntoView {
         }
     };
 
+    let leave_tab_order = |event: FocusEvent| event_target::<HtmlElement>(&event).set_tab_index(-1);
+
     let classes = move || {
         let chrome = appearance.chrome();
         let states = [
@@ -172,5 +174,6 @@ pub fn Shell(stores: Stores) -> impl IntoView {
                 </div>
             </div>
         </div>
+        <div class="end" tabindex="-1" node_ref=stores.elements.end on:blur=leave_tab_order />
     }
 }

@@ -10,6 +10,8 @@ use crate::platform::dom;
 pub struct Elements {
     pub host: StoredValue<HtmlElement, LocalStorage>,
     pub root: NodeRef<Div>,
+    /// It is outside the root, and so leaves all keys to the page.
+    pub end: NodeRef<Div>,
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
     pub filter_input: NodeRef<leptos::html::Input>,
@@ -20,6 +22,7 @@ impl Elements {
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
+            end: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
             filter_input: NodeRef::new(),
@@ -32,12 +35,11 @@ impl Elements {
 
     /// The page gets the keys, and Tab goes on after the viewer.
     pub fn release_focus(self) {
-        // Tab starts from where the focus last was, even if that element has gone.
-        let stop: HtmlElement = document().create_element("span").unwrap_throw().unchecked_into();
-        stop.set_tab_index(-1);
-        _ = self.host.get_value().after_with_node_1(&stop);
-        dom::focus(&stop);
-        stop.remove();
+        if let Some(end) = self.end.get_untracked() {
+            // From an element that is no tab stop, Chromium would go on at the start of the viewer.
+            end.set_tab_index(0);
+            dom::focus(&end);
+        }
     }
 
     pub fn pick_file(self) {

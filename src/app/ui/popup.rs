@@ -25,9 +25,12 @@ pub fn menu_item(popups: Popups, text: String, action: Action) -> AnyView {
 #[component]
 pub fn PopupHost(stores: Stores) -> impl IntoView {
     let (dialog, popup) = (NodeRef::<Dialog>::new(), stores.popups.popup);
+    // The event `close` comes late, and by then an item of the old menu may have asked for a new one.
+    let is_shown = StoredValue::new(false);
     Effect::new(move |_: Option<Option<()>>| {
         let (dialog, at) = (dialog.get()?, popup.with(|popup| popup.as_ref().map(|popup| popup.at)));
         let Some((x, y)) = at else {
+            is_shown.set_value(false);
             dialog.close();
             return None;
         };
@@ -38,7 +41,7 @@ pub fn PopupHost(stores: Stores) -> impl IntoView {
         // By then its contents are there to be focused.
         request_animation_frame(move || {
             if popup.with_untracked(Option::is_some) {
-                _ = dialog.show_modal();
+                is_shown.set_value(dialog.show_modal().is_ok());
             }
         });
         Some(())
@@ -66,7 +69,7 @@ pub fn PopupHost(stores: Stores) -> impl IntoView {
             class="popup"
             aria-label=move || popup.with(|popup| popup.as_ref().map(|popup| popup.label))
             node_ref=dialog
-            on:close=move |_| if dialog.get_untracked().is_some_and(|element| !element.open()) { popup.set(None) }
+            on:close=move |_| if is_shown.get_value() && dialog.get_untracked().is_some_and(|element| !element.open()) { popup.set(None) }
             on:pointerdown=move |event| close_if_outside(&event)
             on:keydown=move |event| _ = step_through_menu(event)
         >
