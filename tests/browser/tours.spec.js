@@ -223,11 +223,11 @@ test('Embed keeps the stacks that dropped binaries gave, without the binaries', 
   const viewer = await fullPage(page, site);
   const total = async (viewer) => (await viewer.call('table', {metric: 'samples'})).find(({name}) => name === 'large')?.total;
   await viewer.open(unpacked('native/dwarf.data'), 'perf.data');
-  const {notes} = await viewer.call('summary');
   const files = ['optimized', 'optimized.debug'].map((name) => ({name, mimeType: 'application/octet-stream', buffer: unpacked(`native/${name}`)}));
   await page.locator('input[type=file]').setInputFiles([...files, {name: 'private.c', mimeType: 'text/plain', buffer: Buffer.from('SECRET')}]);
   await expect.poll(() => total(viewer)).toBe(146);
   await viewer.idle();
+  const {notes} = await viewer.call('summary');
   const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data.svg', 'perf.data.tar.gz']));
   expect([await total(embedded), (await embedded.call('summary')).notes]).toEqual([146, notes]);
   expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
