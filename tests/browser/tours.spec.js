@@ -227,9 +227,8 @@ test('Embed keeps the stacks that dropped binaries gave, without the binaries', 
   await page.locator('input[type=file]').setInputFiles([...files, {name: 'private.c', mimeType: 'text/plain', buffer: Buffer.from('SECRET')}]);
   await expect.poll(() => total(viewer)).toBe(146);
   await viewer.idle();
-  const {notes} = await viewer.call('summary');
   const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data.svg', 'perf.data.tar.gz']));
-  expect([await total(embedded), (await embedded.call('summary')).notes]).toEqual([146, notes]);
+  expect([await total(embedded), (await embedded.call('summary')).notes.map(({kind}) => kind)]).toEqual([146, ['missing-binary']]);
   expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
 });
 
