@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use api::trace::{Diagnostic, FileInfo, FileSettings, FileStatus, sides_of};
+use api::trace::{Diagnostic, FileInfo, FileSettings, FileStatus, compare_names, sides_of};
 use store::InOrder;
 
 use crate::{
     alignment::{BuildStepPosition, align, steps},
-    builder::compare_names,
     diagnostics::{DiagnosticKind, Diagnostics},
     metadata::FileRole,
     trace::{FileAlignment, Trace},

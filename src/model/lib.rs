@@ -35,7 +35,6 @@ pub use self::{
         custom_tracks::TrackDescriptor,
         finished::TrackParent,
         merge::BuilderPart,
-        order::compare_names,
         preview::Preview,
         staged::{BeginEnd, Binding, Event, FlowPhase},
     },

@@ -1,6 +1,6 @@
 //! The HTML that shows a view or its tour in a page of a docs site.
 
-use api::trace::{TraceInfo, base_name};
+use api::trace::{FileInfo, TraceInfo, base_name, compare_names};
 use percent_encoding::utf8_percent_encode;
 
 use crate::{
@@ -73,18 +73,35 @@ impl Site {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SiteFile {
     pub name: String,
-    pub inputs: Vec<usize>,
+    /// Inputs, each with its path if this is an archive.
+    pub members: Vec<(usize, String)>,
     /// It is a gzipped tar archive of the inputs' exported copies and the program's files, not the one input as it is.
     pub is_archive: bool,
 }
 
 impl SiteFile {
-    fn new(prefix: &str, numbers: Vec<usize>, inputs: &[Input], is_repacked: &dyn Fn(usize) -> bool) -> Option<Self> {
+    fn new(
+        numbers: &[usize],
+        inputs: &[Input],
+        trace_info: &TraceInfo,
+        is_repacked: &dyn Fn(usize) -> bool,
+    ) -> Option<Self> {
         // Site generators leave out hidden files.
         let name = base_name(&inputs[*numbers.first()?].name).trim_start_matches('.');
         let is_archive = numbers.len() > 1 || is_repacked(numbers[0]);
-        let name = if is_archive { format!("{prefix}{}.tar.gz", stem(name)) } else { format!("{prefix}{name}") };
-        Some(Self { name, inputs: numbers, is_archive })
+        let name = if is_archive { format!("{}-embed.tar.gz", stem(name)) } else { name.into() };
+
+        // An archive's files are opened in the order of their paths. Numbered folders keep any other order.
+        let files = || trace_info.summary.file_infos.iter().filter(|file| numbers.contains(&(file.input as usize)));
+        let is_in_order = files().is_sorted_by(|a, b| compare_names(&a.name, &b.name).is_le());
+        let member = |&input: &usize| {
+            let is_its = |file: &FileInfo| {
+                file.companions.iter().map(|own| own.0).chain([file.input]).any(|own| own as usize == input)
+            };
+            let place = (!is_in_order).then(|| files().position(is_its)).flatten();
+            (input, place.map(|place| format!("{}/", place + 1)).unwrap_or_default() + &inputs[input].name)
+        };
+        Some(Self { name, members: numbers.iter().map(member).collect(), is_archive })
     }
 }
 
@@ -109,14 +126,14 @@ pub fn embed(
     site: &Site,
 ) -> Result<Embed, &'static str> {
     let (view, mut trace_info, [own, baseline]) = reopened(view, trace_info);
-    let own = SiteFile::new("", own, inputs, is_repacked).ok_or("No file is enabled.")?;
-    let baseline = SiteFile::new("baseline-", baseline, inputs, is_repacked);
+    let [own, mut baseline] = [own, baseline].map(|numbers| SiteFile::new(&numbers, inputs, &trace_info, is_repacked));
+    let own = own.ok_or("No file is enabled.")?;
+    baseline.iter_mut().filter(|file| file.name == own.name).for_each(|file| file.name.insert_str(0, "baseline-"));
     let files = Vec::from_iter([own].into_iter().chain(baseline));
     for file in &files {
-        for &input in &file.inputs {
-            let old = &inputs[input].name;
-            let new = if file.is_archive { format!("{}/{old}", file.name) } else { file.name.clone() };
-            rename_input(&mut trace_info, input, old, &new);
+        for (input, path) in &file.members {
+            let new = if file.is_archive { format!("{}/{path}", file.name) } else { file.name.clone() };
+            rename_input(&mut trace_info, *input, &inputs[*input].name, &new);
         }
     }
 
@@ -133,9 +150,11 @@ pub fn embed(
     let poster = format!("{}.svg", stem(name));
     let id = Vec::from_iter(stem(name).split(|sign: char| !sign.is_alphanumeric()).filter(|word| !word.is_empty()))
         .join("-");
+    let description =
+        if view.tour.is_empty() { format!("A view of {name}") } else { format!("The first step of a tour of {name}") };
     // Markdown takes a div for HTML, but would put an unknown element in a paragraph.
     let mut lines = vec!["<div>".into(), format!("<spanloom-viewer{viewer}>")];
-    lines.push(format!("  <img{} alt=\"A picture of {}\" />", site.attribute("src", &poster), escaped(name)));
+    lines.push(format!("  <img{} alt=\"{}\" />", site.attribute("src", &poster), escaped(&description)));
     for (number, step) in (1..).zip(&view.tour) {
         lines.push(format!("  <spanloom-step id=\"{id}-{number}\" state=\"{}\">", write(&step.view, &trace_info)));
         lines.extend([format!("    <p>{}</p>", site.text(&step.caption)), "  </spanloom-step>".into()]);

@@ -68,12 +68,18 @@ impl ViewState {
         };
         let zoomed = self.window.filter(|&window| window != Window::whole(trace_info.summary.duration));
         let range = self.range.or(zoomed.map(|window| Interval { start: window.start as i64, end: window.end as i64 }));
-        let subject = row().or_else(event).or_else(|| Some(format!("From {}", interval_text(range?))));
+        let names_panel = self.drawer_open && !matches!(self.panel, Panel::Summary | Panel::Selection);
+        // A table or a graph is not about the selected event.
+        let subject = row()
+            .or_else(|| event().filter(|_| !names_panel))
+            .or_else(|| Some(format!("From {}", interval_text(range?))));
         let mut caption = subject.unwrap_or_else(|| "The whole trace".into());
         if !self.scope.filter.is_empty() {
             caption += &format!(", where {}", self.scope.filter);
         }
-        let names_panel = self.drawer_open && !matches!(self.panel, Panel::Summary | Panel::Selection);
+        if !self.search.text.is_empty() {
+            caption += &format!(", searched for “{}”", self.search.text);
+        }
         if names_panel { format!("{panel_title}: {caption}.") } else { format!("{caption}.") }
     }
 }

@@ -208,8 +208,8 @@ for (const [checks, text] of [[[], 'words.cpp'], [[/sources/], 'for (']]) {
     await viewer.open(execFileSync('tar', ['c', '-C', `${folder}/..`, 'words']), 'project.tar');
     await viewer.tab('Table');
     const names = await viewer.element.locator('.table-body .line-name').first().innerText();
-    const html = await embed(viewer, guest, ['project.svg', 'project.tar.gz'], ...checks);
-    const published = gunzipSync(guest.files['project.tar.gz']);
+    const html = await embed(viewer, guest, ['project-embed.svg', 'project-embed.tar.gz'], ...checks);
+    const published = gunzipSync(guest.files['project-embed.tar.gz']);
     expect(['SECRET', '\x7fELF', 'for ('].filter((text) => published.includes(text))).toEqual(checks.length ? ['for ('] : []);
 
     const [embedded] = await guest.visit(html);
@@ -227,12 +227,12 @@ test('Embed keeps the stacks that dropped binaries gave, without the binaries', 
   await page.locator('input[type=file]').setInputFiles([...files, {name: 'private.c', mimeType: 'text/plain', buffer: Buffer.from('SECRET')}]);
   await expect.poll(() => total(viewer)).toBe(146);
   await viewer.idle();
-  const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data.svg', 'perf.data.tar.gz']));
+  const [embedded] = await guest.visit(await embed(viewer, guest, ['perf.data-embed.svg', 'perf.data-embed.tar.gz']));
   expect([await total(embedded), (await embedded.call('summary')).notes.map(({kind}) => kind)]).toEqual([146, ['missing-binary']]);
-  expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
+  expect(execFileSync('tar', ['tz'], {input: guest.files['perf.data-embed.tar.gz']}).toString()).toBe('perf.data\nsymbols/spanloom.symbols\n');
 });
 
-test('Embed takes several files and a baseline of the same name, with their settings', async ({guest, page, site}) => {
+test('Embed takes several files and a baseline, with their order and their settings', async ({guest, page, site}) => {
   const viewer = await fullPage(page, site);
   await viewer.element.evaluate(async (element) => {
     const file = (name, dur) => new File([JSON.stringify([{ph: 'X', name: 'work', pid: 1, tid: 1, ts: 0, dur}])], name);
@@ -244,10 +244,12 @@ test('Embed takes several files and a baseline of the same name, with their sett
   await viewer.track('Thread 1').last().hover();
   await viewer.track('Thread 1').last().getByRole('button', {name: 'Pin to the top'}).click();
   const table = await viewer.call('table');
-  const [embedded] = await guest.visit(await embed(viewer, guest, ['run.svg', 'run.tar.gz', 'baseline-run.json']));
+  const order = (await viewer.element.locator('.entry .name').allInnerTexts()).join().match(/run|other/g).join();
+  const [embedded] = await guest.visit(await embed(viewer, guest, ['run-embed.svg', 'run-embed.tar.gz', 'run.json']));
   await expect.poll(() => embedded.call('table')).toEqual(table);
   await expect.poll(() => embedded.state()).toContain('~pin_');
   await expect(embedded.alert).toHaveCount(0);
+  expect((await embedded.element.locator('.entry .name').allInnerTexts()).join().match(/run|other/g).join()).toBe(order);
 });
 
 test('an author adds, edits, reorders and deletes steps, and can undo that', async ({page, viewer}) => {
@@ -266,8 +268,9 @@ test('an author adds, edits, reorders and deletes steps, and can undo that', asy
     await expect(first.getByRole('textbox')).toHaveValue('Short');
     await first.getByRole('button', {name: 'Delete'}).click();
     await expect(second).toBeHidden();
+    await page.keyboard.press('Control+z');
+    await expect(second).toBeVisible();
   });
-  await page.keyboard.press('Control+z');
   await expect.poll(() => viewer.state()).toMatch(/~step_Short~window_200000_400000~event_.*~step_The-whole-trace.2e$/);
 
   await viewer.show(700, 1000);

@@ -23,8 +23,8 @@ pub use self::{
     kinds::{CauseKind, FlowKind, Operation, ThreadState, TrackRole},
     metric::{KeyArg, Metric, Unit},
     paths::{
-        KERNEL_SYMBOLS, RecordingFolders, base_name, has_ending, has_trace_extension, is_binary, is_jit_map,
-        is_source_file, is_within,
+        KERNEL_SYMBOLS, RecordingFolders, base_name, compare_names, has_ending, has_trace_extension, is_binary,
+        is_jit_map, is_source_file, is_within,
     },
     symbols::{JavaView, NameForm, SymbolOptions},
     time::{Interval, MAX_TIME},

@@ -1,5 +1,21 @@
 //! What a file's path or its first bytes say about it.
 
+use std::cmp::Ordering;
+
+/// As people sort: ignoring case, and with "worker 2" before "worker 10".
+pub fn compare_names(a: &str, b: &str) -> Ordering {
+    fn chunks(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|chunk| {
+            if chunk[0].is_ascii_digit() {
+                (b'0', chunk.len(), chunk)
+            } else {
+                (chunk[0].to_ascii_lowercase(), 0, &[][..])
+            }
+        })
+    }
+    chunks(a).cmp(chunks(b)).then_with(|| a.cmp(b))
+}
+
 pub fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

@@ -2,10 +2,12 @@
 
 use leptos::prelude::*;
 use view::tour::Step;
+use wasm_bindgen::JsCast;
 
 use super::tabs::titled;
 use crate::{
     actions::tour::{add_step, go_to_own_step},
+    platform::dom,
     state::{popups::Menu, stores::Stores},
     ui::{
         commands::command_group,
@@ -50,6 +52,9 @@ fn step_row(stores: Stores, place: usize, count: usize) -> AnyView {
         stores.tour.arrive(Some(place));
     };
     let delete = move || {
+        // This button is about to go, and the keys would go with it.
+        let menu = stores.elements.root.get_untracked().and_then(|root| root.query_selector(".popup").ok()?);
+        menu.inspect(|menu| dom::focus(menu.unchecked_ref()));
         steps.update(|steps| _ = steps.remove(place));
         shown.update(|shown| *shown = shown.filter(|&at| at != place).map(|at| at - usize::from(at > place)));
     };

@@ -52,7 +52,10 @@ pub fn PopupHost(stores: Stores) -> impl IntoView {
         }
     };
     let step_through_menu = move |event: KeyboardEvent| {
-        event.stop_propagation();
+        // Some menus edit the view, so undo and redo work in them too.
+        if !((event.ctrl_key() || event.meta_key()) && matches!(&*event.key().to_ascii_lowercase(), "z" | "y")) {
+            event.stop_propagation();
+        }
         let item = event.target()?.unchecked_into::<HtmlElement>().closest(".menu-item").ok()??;
         let step = match event.key().as_str() {
             "ArrowDown" => web_sys::Element::next_element_sibling,

@@ -1,6 +1,6 @@
 //! Turns what the builder has staged into a file, one track at a time, freeing as it goes.
 
-use api::trace::{Diagnostic, Interval, TrackRole};
+use api::trace::{Diagnostic, Interval, TrackRole, compare_names};
 use foldhash::HashMap;
 use itertools::Itertools;
 use store::{InOrder, for_each};
@@ -11,7 +11,6 @@ use super::{
     async_slices, dependencies,
     finished::TrackParent,
     flows::StagedFlows,
-    order::compare_names,
     pairing::Pairer,
     staged_tracks::{ExtraTracks, StagedProcess, StagedThread},
     thread,

@@ -26,7 +26,6 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use store::{Packed, Sorter};
 
-pub(crate) use self::order::compare_names;
 use self::{
     custom_tracks::CustomTracks,
     dependencies::Dependency,

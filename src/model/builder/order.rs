@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use api::trace::compare_names;
+
 use super::{Builder, staged_tracks::Identity};
 use crate::{
     frames::FrameTable,
@@ -52,20 +54,6 @@ impl Identity {
             .then_with(|| compare_names(name.unwrap_or(""), other_name.unwrap_or("")))
             .then_with(|| key(self).cmp(&key(other)))
     }
-}
-
-/// As people sort: ignoring case, and with "worker 2" before "worker 10".
-pub fn compare_names(a: &str, b: &str) -> Ordering {
-    fn chunks(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|chunk| {
-            if chunk[0].is_ascii_digit() {
-                (b'0', chunk.len(), chunk)
-            } else {
-                (chunk[0].to_ascii_lowercase(), 0, &[][..])
-            }
-        })
-    }
-    chunks(a).cmp(chunks(b)).then_with(|| a.cmp(b))
 }
 
 impl Builder {

@@ -112,7 +112,7 @@ fn the_html_of_a_tour_has_each_step_as_an_element_and_its_caption_as_text() {
     let html = embed(&view, &info, &inputs(&["runs/my \"shop\".json"]), &|_| false, site).unwrap().html;
     let expected = r#"<div>
 <spanloom-viewer src="../my%20%22shop%22.json" height="720" chrome="compact">
-  <img src="../my%20%22shop%22.svg" alt="A picture of my &#34;shop&#34;.json" />
+  <img src="../my%20%22shop%22.svg" alt="The first step of a tour of my &#34;shop&#34;.json" />
   <spanloom-step id="my-shop-1" state="2~window_100000_500000~mark_50000_150000_here">
     <p>Slow: &#60;b&#62;café&#60;/b&#62;</p>
   </spanloom-step>
@@ -137,8 +137,8 @@ fn without_a_tour_the_html_has_the_view_and_one_file_for_each_side() {
     };
     let tag = |src, baseline| format!(r#"spanloom-viewer src="{src}" baseline="{baseline}" state="2~panel_changes""#);
     assert_eq!(viewer(&[("new/.log", 1), ("old/.log", 0)], false), tag("log", "baseline-log"));
-    assert_eq!(viewer(&[("a.json", 1), ("b", 1), ("old", 0)], false), tag("a.tar.gz", "baseline-old"));
-    assert_eq!(viewer(&[("a.zip", 1), ("old.jfr", 0)], true), tag("a.tar.gz", "baseline-old.jfr.tar.gz"));
+    assert_eq!(viewer(&[("a.json", 1), ("b", 1), ("old", 0)], false), tag("a-embed.tar.gz", "old"));
+    assert_eq!(viewer(&[("a.zip", 1), ("old.jfr", 0)], true), tag("a-embed.tar.gz", "old.jfr-embed.tar.gz"));
 }
 
 #[test]

@@ -39,7 +39,13 @@ fn add_to_tour(stores: Stores, finding: &Finding) -> AnyView {
     let (caption, finding) = (caption_of(finding), finding.clone());
     let is_added = Signal::derive(move || stores.view.tour.read().iter().any(|step| step.caption == caption));
     let glyph = Signal::derive(move || if is_added.get() { icons::CHECK } else { icons::ADD_STEP });
-    let button = view! { <IconButton glyph label="Add to the tour" disabled=is_added action=move || add_finding(stores, &finding) /> };
+    // Not disabled, which would cost it the focus.
+    let add = move || {
+        if !is_added.get_untracked() {
+            add_finding(stores, &finding);
+        }
+    };
+    let button = view! { <IconButton glyph label="Add to the tour" action=add /> };
     group("authoring", vec![button.into_any()])
 }
 

@@ -7,6 +7,7 @@ use leptos::{prelude::*, task::spawn_local};
 use view::{
     embed::{Embed, SITES, SiteFile, embed},
     html_export::{loses_files, view_warnings},
+    panel::Panel,
 };
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
@@ -23,6 +24,9 @@ use crate::{
     state::{derived::is_drawn, session::NO_TRACE, stores::Stores},
     ui::widgets::{action, group, heading, live, muted, remark, select, text_button},
 };
+
+/// In pixels. It has to fit on a printed page.
+const MAX_POSTER_HEIGHT: f64 = 720.0;
 
 /// One for each of the sites. They do not depend on what the author then chooses to include.
 async fn embeds(stores: Stores) -> Result<(Arc<[Embed]>, HtmlContents), String> {
@@ -46,8 +50,9 @@ async fn poster(stores: Stores) -> Result<Blob, String> {
         stores.timeline.transition.set(None);
         dom::until(move || is_drawn(stores.session, stores.view)).await;
     }
-    let kind = if untrack(|| stores.session.has_timeline()) { PictureKind::Timeline } else { PictureKind::Flame };
-    let picture = pictures::file(stores, kind, false).await;
+    let shows_flame = untrack(|| !stores.session.has_timeline() || stores.view.panel.get() == Panel::Flame);
+    let kind = if shows_flame { PictureKind::Flame } else { PictureKind::Timeline };
+    let picture = pictures::file(stores, kind, false, MAX_POSTER_HEIGHT).await;
     if shows_step && stores.session.trace.get_untracked().is_some_and(|now| now.load == trace.load) {
         show_kept_view(stores, before);
         stores.history.replace(history);
@@ -58,7 +63,9 @@ async fn poster(stores: Stores) -> Result<Blob, String> {
 
 async fn site_file(stores: Stores, file: SiteFile, include: Include) -> Result<Blob, String> {
     let plan = contents::plan(stores, include).await?;
-    let mut members = copies(stores, &plan, &file.inputs).await?;
+    let (inputs, paths): (Vec<_>, Vec<_>) = file.members.into_iter().unzip();
+    let blobs = copies(stores, &plan, &inputs).await?.into_iter().map(|(_, blob)| blob);
+    let mut members = Vec::from_iter(paths.into_iter().zip(blobs));
     if !file.is_archive {
         return Ok(members.pop().ok_or(NO_TRACE)?.1);
     }
@@ -116,6 +123,15 @@ fn items(stores: Stores, embeds: Arc<[Embed]>, listing: HtmlContents) -> Vec<Any
         let site = &SITES[site.get()];
         vec![remark(&format!("Put these in {}. {}", site.folder, site.exception))]
     };
+    let shows_code = untrack(|| {
+        let view = stores.view.save();
+        if view.tour.is_empty() {
+            view.panel == Panel::Source
+        } else {
+            view.tour.iter().any(|step| step.view.panel == Panel::Source)
+        }
+    });
+    let lacks_code = shows_code && listing.binaries.len() + listing.sources.len() > 0;
     let mut items = vec![
         view! { <textarea class="embed-html" readonly rows="9" aria-label="HTML" prop:value=html /> }.into_any(),
         group("checks", controls),
@@ -124,6 +140,9 @@ fn items(stores: Stores, embeds: Arc<[Embed]>, listing: HtmlContents) -> Vec<Any
         remark("Readers can download all of:"),
         contents::listed(listing, include),
     ];
+    items.extend(
+        lacks_code.then(|| remark("The Source panel will show code only if you include its sources or binaries.")),
+    );
     let warnings = untrack(|| stores.session.trace_info(|trace_info| view_warnings(&stores.view.save(), trace_info)));
     items.extend(warnings.iter().map(|warning| remark(warning)));
     items

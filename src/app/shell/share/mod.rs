@@ -130,7 +130,7 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
             stores.popups,
             title,
             stem,
-            Arc::new(move |is_png| Box::pin(pictures::file(stores, subject, is_png))),
+            Arc::new(move |is_png| Box::pin(pictures::file(stores, subject, is_png, f64::INFINITY))),
         )
     };
     items.extend(stores.session.has_timeline().then(|| picture("Timeline", "timeline", PictureKind::Timeline)));

@@ -45,11 +45,14 @@ struct Page {
     name: String,
     theme: Theme,
     width: f64,
+    /// The picture is cut off there.
+    max_height: f64,
 }
 
 impl Page {
     /// `draw` has its origin under the title.
     fn with(&self, remark: &str, height: f64, draw: impl FnOnce(&Svg, &Pen)) -> (String, Point) {
+        let height = height.min(self.max_height);
         let size = (self.width, TITLE_HEIGHT + height.ceil());
         let svg = Svg::new(size, &self.name, &self.theme.font);
         let pen = Pen::new(&svg, &self.theme, RATIO);
@@ -65,13 +68,14 @@ impl Page {
     }
 }
 
-pub async fn file(stores: Stores, subject: PictureKind, is_png: bool) -> Result<Blob, String> {
+pub async fn file(stores: Stores, subject: PictureKind, is_png: bool, max_height: f64) -> Result<Blob, String> {
     let (trace, root) =
         stores.session.trace.get_untracked().zip(stores.elements.root.get_untracked()).ok_or(NO_TRACE)?;
     let page = Page {
         name: untrack(|| stores.session.export_title()).unwrap_or_default(),
         theme: Theme::of(&root),
         width: f64::from(root.client_width()).max(MIN_WIDTH),
+        max_height,
     };
     let (svg, size) = match subject {
         PictureKind::Timeline => timeline_of(stores, &trace.trace_info, &page).await?,

@@ -2,11 +2,9 @@
 
 use std::cmp::Ordering;
 
-use api::trace::Diagnostic;
+use api::trace::{Diagnostic, compare_names};
 use foldhash::HashMap;
-use model::{
-    Builder, Category, CounterAppearance, CounterSource, RecordedId, Style, TrackDescriptor, TrackParent, compare_names,
-};
+use model::{Builder, Category, CounterAppearance, CounterSource, RecordedId, Style, TrackDescriptor, TrackParent};
 use store::InOrder;
 
 use super::tracks::{Descriptor, MAX_DEPTH, Shown, TOO_DEEP, ancestry};
