@@ -131,7 +131,7 @@ test('the wheel and the keys stay with the page until the viewer is clicked, and
 test.describe(() => {
   test.use({hasTouch: true, isMobile: true, viewport: {width: 360, height: 700}});
 
-  test('on a phone, a finger scrolls the page, pans the timeline and selects', async ({page, guest}) => {
+  test('on a phone, a finger pans the timeline and scrolls the page, and after a tap the tracks', async ({page, guest}) => {
     const [viewer] = await guest.visit(`<spanloom-viewer src="t.json" range="0..500us"></spanloom-viewer>${GAP}`);
     await viewer.shows('t.json');
     const browser = await page.context().newCDPSession(page);
@@ -145,10 +145,16 @@ test.describe(() => {
     for (const name of ['Share', 'Full screen', 'Hide the panel (Q)']) await expect(viewer.button(name)).toBeInViewport({ratio: 1});
     await swipe(await viewer.at('main', 0, 400), -80, 0);
     await expect.poll(async () => (await viewer.view()).start).toBeGreaterThan(100);
-    await page.touchscreen.tap(...await viewer.at('main', 1, 400));
-    await expect(viewer.selected).toHaveText('render');
     await swipe(await viewer.at('main', 0, 400), 0, -60);
     await expect.poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
+    // A tap that ends a fling is no click.
+    await expect(async () => {
+      await page.touchscreen.tap(...await viewer.at('main', 1, 400));
+      await expect(viewer.element.locator('.root')).toBeFocused({timeout: 500});
+    }).toPass();
+    await expect(viewer.selected).toHaveText('render');
+    await swipe(await viewer.at('main', 0, 400), 0, -60);
+    await expect.poll(() => viewer.element.locator('.track-list').last().evaluate(({scrollTop}) => scrollTop)).toBeGreaterThan(0);
   });
 });
 

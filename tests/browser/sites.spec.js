@@ -297,7 +297,7 @@ for (const [site, files, build, output, pages] of [
     await expect(page.locator('spanloom-step:visible')).toHaveText(AWKWARD);
     await expect(page.locator('spanloom-step p *')).toHaveCount(0);
     await page.getByRole('button', {name: 'Previous', exact: true}).click();
-    await expect(page.locator('spanloom-step:visible')).toHaveText(CAPTIONS[1]);
+    await expect(page.locator('spanloom-step:visible p')).toHaveText(CAPTIONS[1]);
     expect([errors, await page.locator('spanloom-viewer > img').evaluate(({naturalWidth}) => naturalWidth > 0)]).toEqual([[], true]);
   });
 }
