@@ -93,6 +93,8 @@ test('a second viewer shares nothing with the first, works unseen, and ends its 
     return [(await first.summary()).slices, slices > 500];
   });
   expect(counts).toEqual([8, true]);
+  // A worker that was started by mistake takes a moment to be listed.
+  await page.waitForTimeout(500);
   await expect.poll(() => page.workers().length).toBe(1);
 });
 

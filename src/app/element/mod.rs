@@ -67,7 +67,9 @@ impl Inner {
     }
 
     pub fn connect(&self, focus: bool) {
-        if self.stores.appearance.is_standalone.get_untracked() {
+        // Each of the element's methods comes through here too.
+        let is_empty = self.stores.session.trace.read_untracked().is_none() && !self.stores.loader.is_busy();
+        if is_empty && self.stores.appearance.is_standalone.get_untracked() {
             self.stores.loader.workers.warm_up();
         }
         if focus {
