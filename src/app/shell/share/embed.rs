@@ -135,14 +135,13 @@ fn items(stores: Stores, embeds: Arc<[Embed]>, listing: HtmlContents) -> Vec<Any
     let mut items = vec![
         view! { <textarea class="embed-html" readonly rows="9" aria-label="HTML" prop:value=html /> }.into_any(),
         group("checks", controls),
-        live(advice),
-        group("settings", rows),
         remark("Readers can download all of:"),
         contents::listed(listing, include),
     ];
     items.extend(
         lacks_code.then(|| remark("The Source panel will show code only if you include its sources or binaries.")),
     );
+    items.extend([live(advice), group("settings", rows)]);
     let warnings = untrack(|| stores.session.trace_info(|trace_info| view_warnings(&stores.view.save(), trace_info)));
     items.extend(warnings.iter().map(|warning| remark(warning)));
     items
